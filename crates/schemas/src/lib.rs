@@ -1,0 +1,31 @@
+//! The nouns of the project: PK models, units, evidence, findings and review decisions.
+//!
+//! These types are written to the audit log and read back years later. A new field must have a
+//! default, and no field is ever renamed. This crate does no I/O and knows nothing of LLMs.
+
+mod evidence;
+mod finding;
+mod model;
+mod number;
+mod parameter;
+mod quantity;
+mod review;
+mod study;
+mod unit;
+mod variability;
+
+pub use evidence::{Evidence, Position};
+pub use finding::{Finding, Severity, Stage};
+pub use model::{
+    Absorption, Analysis, CovariateEffect, CovariateForm, Extraction, Feature, FeatureKind,
+    PkModel, ReferenceWeight, Route,
+};
+pub use number::{Number, NumberError, significant};
+pub use parameter::{Estimation, Interval, Origin, Parameter, ParameterKind, Rival, Statistic};
+pub use quantity::{Kind, Printed, Quantity};
+pub use review::Review;
+pub use study::{Population, Reported, ReportedKind};
+pub use unit::{Basis, Dimension, Unit, UnitError};
+pub use variability::{
+    Covariance, CvFormula, Level, Residual, ResidualKind, Scale, Spread, Variability,
+};
