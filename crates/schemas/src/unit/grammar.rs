@@ -66,7 +66,7 @@ fn read_terms<'a>(
         };
         product = longer;
         read = Some((product, rest));
-        seen(product, rest, joint);
+        seen(product, rest, if term.inverted { Joint::Per } else { joint });
         // `h−1kg−1` needs no joint.
         let glued = (term.inverted || rest.starts_with('(')).then_some((Joint::Space, rest));
         let Some(following) = read_joint(rest).or(glued) else { break };
@@ -95,7 +95,9 @@ fn read_joint(text: &str) -> Option<(Joint, &str)> {
 
 fn read_term(text: &str, joint: Joint, depth: usize) -> Option<(Product, &str)> {
     let Some(inner) = text.strip_prefix(['(', '[']) else {
-        return read_counted_word(text, joint);
+        // Brackets vouch for a count as a product sign does: `L/(70 kg)`.
+        let opens_group = joint == Joint::Start && depth > 0;
+        return read_counted_word(text, if opens_group { Joint::Times } else { joint });
     };
     if depth == DEEPEST_BRACKETS {
         return None;

@@ -1,0 +1,115 @@
+//! The syntax of one setting, such as `CL=0.4 L/h`.
+
+use pk_schemas::{Kind, Number, ParameterKind, Printed, Route, UnitError};
+
+/// One change that a reviewer asks for.
+pub(super) enum Setting {
+    Parameter { kind: ParameterKind, marked_apparent: bool, change: Change },
+    Drug(String),
+    Compartments(Option<u8>),
+    Route(Option<Route>),
+    Apparent(bool),
+    NoUnsupportedFeatures,
+}
+
+/// What is to become of a parameter.
+pub(super) enum Change {
+    Set(Printed),
+    /// Swap in the rival with this number, counting from 1.
+    Rival(usize),
+    Remove,
+}
+
+/// What is wrong with one setting.
+#[derive(Debug, Clone, PartialEq, thiserror::Error)]
+pub enum SettingError {
+    /// It is not `NAME=VALUE`.
+    #[error("write it as NAME=VALUE, such as CL=0.4 L/h")]
+    Syntax,
+    /// Nothing has that name.
+    #[error(
+        "`{0}` cannot be set; the names are CL, V, Q, Vp, Q2, Vp2, ka, tlag, F, drug, \
+         compartments, route, apparent and unsupported"
+    )]
+    UnknownName(String),
+    /// The value is not one of those allowed.
+    #[error("the value must be {0}")]
+    Value(&'static str),
+    /// The number has two readings.
+    #[error("the number could mean {0} or {1}; write it with no commas or spaces")]
+    Ambiguous(f64, f64),
+    /// The unit is missing, unknown or of the wrong dimension.
+    #[error(transparent)]
+    Unit(#[from] UnitError),
+    /// The model has no such parameter to remove or swap.
+    #[error("the model has no {0}")]
+    Absent(ParameterKind),
+    /// The parameter has fewer rivals.
+    #[error("there is no such rival value; {0} has {1}")]
+    NoSuchRival(ParameterKind, usize),
+}
+
+impl Setting {
+    pub(super) fn parse(text: &str) -> Result<Self, SettingError> {
+        let (name, value) = text.split_once('=').ok_or(SettingError::Syntax)?;
+        let (name, value) = (name.trim(), value.trim());
+        if name.is_empty() || value.is_empty() {
+            return Err(SettingError::Syntax);
+        }
+        let must_be = |allowed| Err(SettingError::Value(allowed));
+        Ok(match (&*name.to_lowercase(), &*value.to_lowercase()) {
+            ("drug", _) if value.contains(char::is_control) => return must_be("one line of text"),
+            ("drug", _) => Self::Drug(value.to_owned()),
+            ("compartments", "none") => Self::Compartments(None),
+            ("compartments", count @ ("1" | "2" | "3")) => Self::Compartments(count.parse().ok()),
+            ("compartments", _) => return must_be("1, 2, 3 or none"),
+            ("route", "iv") => Self::Route(Some(Route::Iv)),
+            ("route", "oral") => Self::Route(Some(Route::Oral)),
+            ("route", "other") => Self::Route(Some(Route::Other)),
+            ("route", "mixed") => Self::Route(Some(Route::Mixed)),
+            ("route", "none") => Self::Route(None),
+            ("route", _) => return must_be("iv, oral, other, mixed or none"),
+            ("apparent", "yes" | "true") => Self::Apparent(true),
+            ("apparent", "no" | "false") => Self::Apparent(false),
+            ("apparent", _) => return must_be("yes or no"),
+            ("unsupported", "none") => Self::NoUnsupportedFeatures,
+            ("unsupported", _) => return must_be("none"),
+            (lower, _) => {
+                let (kind, marked_apparent) =
+                    parameter_named(lower).ok_or_else(|| SettingError::UnknownName(name.into()))?;
+                Self::Parameter { kind, marked_apparent, change: Change::parse(kind, value)? }
+            }
+        })
+    }
+}
+
+/// The parameter with this lower-case name, and whether the name ends in `/F`.
+fn parameter_named(name: &str) -> Option<(ParameterKind, bool)> {
+    let (symbol, apparent) = name.strip_suffix("/f").map_or((name, false), |symbol| (symbol, true));
+    let kind = ParameterKind::ALL.into_iter().find(|k| k.symbol().eq_ignore_ascii_case(symbol))?;
+    (!apparent || kind.is_disposition()).then_some((kind, apparent))
+}
+
+impl Change {
+    fn parse(kind: ParameterKind, text: &str) -> Result<Self, SettingError> {
+        let expected = SettingError::Value("a number with its unit, `rival 1`, or `none`");
+        let lower = text.to_lowercase();
+        if lower == "none" {
+            return Ok(Self::Remove);
+        }
+        if let Some(number) = lower.strip_prefix("rival") {
+            return number.trim().parse().map(Self::Rival).map_err(|_| expected);
+        }
+        let (number, length) = Number::parse_prefix(text).ok_or(expected)?;
+        if let Some(other) = number.alternative {
+            return Err(SettingError::Ambiguous(number.value, other));
+        }
+        let printed = Printed::new(number.value, &text[length..]);
+        let converted = kind.unit_of(&printed)?.convert(printed.value);
+        if converted > 0.0 && converted.is_finite() {
+            Ok(Self::Set(printed))
+        } else {
+            Err(SettingError::Value("positive (`none` removes a parameter)"))
+        }
+    }
+}

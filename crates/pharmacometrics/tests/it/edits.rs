@@ -1,0 +1,103 @@
+use pk_pharmacometrics::{EditError, apply_review};
+use pk_schemas::ParameterKind::*;
+use pk_schemas::{Evidence, Extraction, Finding, Origin, PkModel, Printed, Review, Rival};
+
+use crate::{alarms, checked, drugamab, model};
+
+fn edit(draft: &Extraction, choose: Option<usize>, set: &[&str]) -> Result<Extraction, EditError> {
+    let set = set.iter().map(|setting| setting.to_string()).collect();
+    apply_review(draft, &Review::Edit { choose, set, reason: "See the erratum.".into() }, "ana")
+}
+
+#[test]
+fn a_typed_value_is_converted_and_names_its_author() {
+    let edited = edit(&checked(drugamab()), None, &[" cl = 9.6 L/day "]).unwrap();
+    let clearance = edited.models[0].parameter(CL).unwrap();
+    assert_eq!(clearance.value(), Some(0.4));
+    assert_eq!(
+        clearance.origin,
+        Origin::Edit { by: "ana".into(), reason: "See the erratum.".into() }
+    );
+    assert_eq!(clearance.evidence, Evidence::new("cl = 9.6 L/day", "edit by ana"));
+    assert_eq!(clearance.rivals[0].printed, Printed::new(0.35, "L/h"));
+    assert!((edited.models[0].half_life_h.unwrap() - 8.3178).abs() < 1e-4);
+}
+
+#[test]
+fn findings_follow_the_edit() {
+    let lacking = checked(model(1, &[(V, 4.8, "L")]));
+    assert_eq!(alarms(&edit(&lacking, None, &["CL=0.35 L/h"]).unwrap()), [""; 0]);
+
+    let two = edit(&checked(drugamab()), None, &["compartments=2", "Q=1 L/h"]).unwrap();
+    assert_eq!(alarms(&two), ["The model needs Vp, which was not found."]);
+    assert_eq!(two.models[0].half_life_h, None);
+
+    let removed = edit(&checked(drugamab()), None, &["CL=none"]).unwrap();
+    assert_eq!(removed.models[0].parameters, lacking.models[0].parameters);
+}
+
+#[test]
+fn a_rival_comes_with_its_evidence_and_settles_the_doubt() {
+    let mut draft = checked(drugamab());
+    let evidence = Evidence::new("CL was 0.36 L/h.", "Abstract");
+    let rival = Rival { printed: Printed::new(0.36, "L/h"), evidence, note: "abstract".into() };
+    draft.models[0].parameters[0].rivals.push(rival.clone());
+    draft.findings.push(Finding::warning("The abstract gives 0.36.").about(CL));
+
+    let edited = edit(&draft, None, &["CL=rival 1"]).unwrap();
+    let clearance = &edited.models[0].parameters[0];
+    assert_eq!((clearance.value(), &clearance.evidence), (Some(0.36), &rival.evidence));
+    assert_eq!(clearance.rivals[0].evidence.place, "Table 1");
+    assert_eq!(alarms(&edited), [""; 0]);
+}
+
+#[test]
+fn settings_apply_to_the_chosen_model() {
+    let mut draft = checked(drugamab());
+    draft.drug = Some("drugamab".into());
+    draft.models.push(PkModel { analyte: Some("M1".into()), ..model(1, &[(V, 9.0, "L")]) });
+
+    let edited = edit(&draft, Some(2), &["apparent=yes", "CL=1 L/h"]).unwrap();
+    assert_eq!(edited.drug.as_deref(), Some("M1"));
+    assert_eq!(
+        edited.models[0].parameters.iter().map(|p| p.name()).collect::<Vec<_>>(),
+        ["CL/F", "V/F"]
+    );
+    assert_eq!(edited.models[1].parameters, draft.models[0].parameters);
+    assert_eq!(edit(&edited, Some(2), &[]).unwrap().drug, draft.drug);
+}
+
+#[test]
+fn a_model_can_be_entered_where_none_was_found() {
+    let settings = ["drug=Examplinib", "compartments=1", "route=iv", "CL=1 L/h", "V=10 L"];
+    let edited = edit(&Extraction::default(), None, &settings).unwrap();
+    assert_eq!(edited.drug.as_deref(), Some("Examplinib"));
+    assert!((edited.models[0].half_life_h.unwrap() - 6.9315).abs() < 1e-4);
+}
+
+#[test]
+fn a_bad_decision_says_what_is_wrong() {
+    let draft = checked(drugamab());
+    for (setting, words) in [
+        ("CL=0.4", "it has no unit, and needs a unit of flow, such as L/h"),
+        ("CL=0.4 L", "`L` is a unit of volume, not of flow"),
+        ("CL=0.4 L/h or so", "is not a known unit"),
+        ("CL=0 L/h", "must be positive"),
+        ("V=-4 L", "must be positive"),
+        ("V=4,800 mL", "could mean 4800 or 4.8"),
+        ("V=NaN L", "a number with its unit"),
+        ("F=65", "such as %"),
+        ("half_life=3 h", "`half_life` cannot be set"),
+        ("CL 0.4 L/h", "NAME=VALUE"),
+        ("CL=rival 1", "CL has 0"),
+        ("ka=none", "the model has no ka"),
+        ("compartments=4", "1, 2, 3 or none"),
+    ] {
+        let message = edit(&draft, None, &[setting]).unwrap_err().to_string();
+        assert!(message.contains(setting) && message.contains(words), "{message}");
+    }
+    assert_eq!(edit(&draft, Some(0), &[]), Err(EditError::NoSuchModel { chosen: 0, count: 1 }));
+    assert_eq!(edit(&draft, None, &[]), Err(EditError::NoChange));
+    let unexplained = Review::Reject { reason: " ".into() };
+    assert_eq!(apply_review(&draft, &unexplained, "ana"), Err(EditError::NoReason));
+}

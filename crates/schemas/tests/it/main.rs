@@ -1,0 +1,11 @@
+//! Tests of the public API.
+
+mod numbers;
+mod records;
+mod units;
+
+/// The same cases on every run.
+fn seeded() -> proptest::test_runner::Config {
+    let rng_seed = proptest::test_runner::RngSeed::Fixed(7);
+    proptest::test_runner::Config { rng_seed, failure_persistence: None, ..Default::default() }
+}
