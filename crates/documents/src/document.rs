@@ -99,7 +99,12 @@ impl Document {
             Format::Jats => markup::jats::parse(&format.decode(bytes)?),
             Format::Markdown => markup::markdown::parse(&format.decode(bytes)?),
             Format::Text => plain::parse(&format.decode(bytes)?),
-            Format::Html | Format::Pdf => Err(Error::Unsupported("in a format not yet read")),
+            #[cfg(feature = "html")]
+            Format::Html => markup::html::parse(&format.decode(bytes)?),
+            #[cfg(feature = "pdf")]
+            Format::Pdf => crate::pdf::parse(bytes),
+            #[cfg(not(all(feature = "html", feature = "pdf")))]
+            _ => unreachable!("`Format::detect` refuses what this build cannot read"),
         }?;
         let is_empty = document.paragraphs.is_empty() && document.tables.is_empty();
         if is_empty && document.title.is_none() { Err(Error::Empty) } else { Ok(document) }

@@ -67,3 +67,8 @@ pub enum Error {
 pub(crate) fn at_most(count: usize, limit: usize, what: &'static str) -> Result<(), Error> {
     if count > limit { Err(Error::TooLarge { limit, what }) } else { Ok(()) }
 }
+
+/// Refuses more `bytes` than `limit`, which the message gives in MiB.
+pub(crate) fn at_most_bytes(bytes: usize, limit: usize, what: &'static str) -> Result<(), Error> {
+    at_most(bytes.div_ceil(1 << 20), limit >> 20, what)
+}

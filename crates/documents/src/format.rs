@@ -4,7 +4,7 @@ use std::{borrow::Cow, fmt, path::Path};
 
 use encoding_rs::{Encoding, UTF_8};
 
-use crate::{Error, error::at_most, limits};
+use crate::{Error, error::at_most_bytes, limits};
 
 /// A format in which a paper can be read.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -64,7 +64,7 @@ impl Format {
     /// # Errors
     /// The file is empty, binary, too large, or in a format that this build does not read.
     pub fn detect(file_name: impl AsRef<Path>, bytes: &[u8]) -> Result<Self, Error> {
-        at_most(bytes.len().div_ceil(1 << 20), limits::FILE_BYTES >> 20, "MiB")?;
+        at_most_bytes(bytes.len(), limits::FILE_BYTES, "MiB")?;
         if let Some((_, kind)) = UNSUPPORTED.iter().find(|(magic, _)| bytes.starts_with(magic)) {
             return Err(Error::Unsupported(kind));
         }

@@ -22,6 +22,8 @@ mod format;
 pub mod limits;
 mod markup;
 mod outline;
+#[cfg(feature = "pdf")]
+mod pdf;
 mod plain;
 mod table;
 mod text;

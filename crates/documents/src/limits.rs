@@ -14,3 +14,21 @@ pub const TABLE_POSITIONS: usize = 2_000_000;
 
 /// Grids under one table's label.
 pub const TABLE_PARTS: usize = 100;
+
+/// Pages in a PDF.
+pub const PDF_PAGES: usize = 2_000;
+
+/// Bytes in one stream of a PDF once it is decompressed. Images are never decompressed.
+pub const PDF_STREAM_BYTES: usize = 64 << 20;
+
+/// Bytes of drawing instructions and fonts in a whole PDF, counting a form each time it is drawn.
+pub const PDF_CONTENT_BYTES: usize = 256 << 20;
+
+/// Glyphs on one page of a PDF.
+pub const PDF_PAGE_GLYPHS: usize = 100_000;
+
+/// Glyphs in a whole PDF.
+pub const PDF_GLYPHS: usize = 5_000_000;
+
+/// Phrases in one table on one page of a PDF.
+pub const PDF_PAGE_CELLS: usize = 5_000;

@@ -49,7 +49,8 @@ pub struct Doubt {
 /// The reason for a [`Doubt`]. It displays as a clause for a finding.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum DoubtKind {
-    /// The file does not say which character a glyph is. The text holds U+FFFD in its place.
+    /// The file does not say which character a glyph is. The text holds U+FFFD in its place, or
+    /// `−`, `=`, `+` or `±` if the glyph has that outline.
     UnmappedGlyph,
     /// A character in a number or unit comes from a symbol font, so `m` may be `µ`.
     FontChange,
@@ -117,16 +118,21 @@ impl Text {
 
     /// The text from byte `start` on.
     pub(crate) fn tail(&self, start: usize) -> Self {
-        let mut tail = TextBuilder::default();
-        tail.append(self, start);
-        tail.finish()
+        let moved = |range: &Range<usize>| {
+            (range.end > start).then(|| range.start.saturating_sub(start)..range.end - start)
+        };
+        let mark = |mark: &Mark| Some(Mark { kind: mark.kind, range: moved(&mark.range)? });
+        let doubt = |doubt: &Doubt| Some(Doubt { kind: doubt.kind, range: moved(&doubt.range)? });
+        Self {
+            string: self.string[start..].to_owned(),
+            marks: self.marks.iter().filter_map(mark).collect(),
+            doubts: self.doubts.iter().filter_map(doubt).collect(),
+        }
     }
 
-    /// Adds `other` after a separator, which is a space or a line break.
-    pub(crate) fn join(&mut self, separator: char, other: &Self) {
-        let mut joined = TextBuilder { text: std::mem::take(self), pending: Some(separator) };
-        joined.append(other, 0);
-        *self = joined.text;
+    #[cfg(feature = "pdf")]
+    pub(crate) fn doubt_whole(&mut self, kind: DoubtKind) {
+        self.doubts.insert(0, Doubt { kind, range: 0..self.string.len() });
     }
 
     /// Takes `string` as it is, so that positions in it are positions in the file.
@@ -155,7 +161,7 @@ impl fmt::Display for Text {
 }
 
 /// The replacement character, and the private-use area, whose meaning only a font knows.
-fn is_unmapped(c: char) -> bool {
+pub(crate) fn is_unmapped(c: char) -> bool {
     matches!(c, char::REPLACEMENT_CHARACTER | '\u{E000}'..='\u{F8FF}')
 }
 
@@ -228,27 +234,16 @@ impl TextBuilder {
 
     /// Doubts all that was written since `start`.
     pub fn doubt(&mut self, kind: DoubtKind, start: usize) {
-        self.text.doubts.push(Doubt { kind, range: self.written_since(start) });
+        let doubt = Doubt { kind, range: self.written_since(start) };
+        if !doubt.range.is_empty() && self.text.doubts.last() != Some(&doubt) {
+            self.text.doubts.push(doubt);
+        }
     }
 
     pub fn finish(mut self) -> Text {
         self.text.marks.sort_by_key(|mark| mark.range.start);
         self.text.doubts.sort_by_key(|doubt| doubt.range.start);
         self.text
-    }
-
-    /// Adds `other` from byte `from` on, with its marks and doubts.
-    fn append(&mut self, other: &Text, from: usize) {
-        self.write(&other.string[from..]);
-        let start = self.len() - (other.string.len() - from);
-        let moved = |range: &Range<usize>| {
-            (range.end > from)
-                .then(|| range.start.max(from) - from + start..range.end - from + start)
-        };
-        let mark = |mark: &Mark| Some(Mark { kind: mark.kind, range: moved(&mark.range)? });
-        let doubt = |doubt: &Doubt| Some(Doubt { kind: doubt.kind, range: moved(&doubt.range)? });
-        self.text.marks.extend(other.marks.iter().filter_map(mark));
-        self.text.doubts.extend(other.doubts.iter().filter_map(doubt));
     }
 
     fn written_since(&self, start: usize) -> Range<usize> {

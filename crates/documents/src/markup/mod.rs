@@ -3,6 +3,8 @@
 
 mod flow;
 mod grid;
+#[cfg(feature = "html")]
+pub(crate) mod html;
 mod inline;
 pub(crate) mod jats;
 pub(crate) mod markdown;

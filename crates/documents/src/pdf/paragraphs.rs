@@ -1,0 +1,189 @@
+//! Blocks cut into paragraphs and headings, and paragraphs joined across columns and pages.
+
+use std::collections::HashMap;
+
+use super::{blocks::Block, fonts::Face, runs::Run, sheet::Sheet};
+use crate::{Place, Rect, conventions};
+
+/// How the running text of a paper is set.
+#[derive(Clone, Copy)]
+pub(super) struct BodyStyle {
+    pub size: f32,
+    pub face: Face,
+    /// The distance between baselines, in ems.
+    pub leading: f32,
+}
+
+impl BodyStyle {
+    /// The style of most of the long phrases before the references, if there is any text.
+    pub fn of(sheets: &[Sheet]) -> Option<Self> {
+        let early =
+            || sheets[..(sheets.len() * 2).div_ceil(3)].iter().flat_map(|sheet| &sheet.phrases);
+        let mut weights = HashMap::new();
+        for (index, phrase) in early().enumerate() {
+            let entry = weights
+                .entry(((phrase.size * 4.0).round() as u32, phrase.face()))
+                .or_insert((0, index, phrase));
+            entry.0 += phrase.glyphs.len().min(50).pow(2);
+        }
+        let (.., typical) =
+            weights.into_values().max_by_key(|&(weight, index, _)| (weight, index))?;
+
+        let mut steps = Vec::new();
+        for sheet in sheets {
+            for line in sheet
+                .phrases
+                .iter()
+                .filter(|line| line.has_size(typical.size) && line.glyphs.len() > 30)
+            {
+                let mut below = sheet
+                    .phrases_between(
+                        line.baseline + line.size * 0.8,
+                        line.baseline + line.size * 3.0,
+                    )
+                    .iter()
+                    .take(20);
+                let next = below.find(|next| (next.left - line.left).abs() < 1.0);
+                steps.extend(next.map(|next| (next.baseline - line.baseline) / line.size));
+            }
+        }
+        let leading = super::quantile(steps, 0.5).unwrap_or(1.2);
+        Some(Self { size: typical.size, face: typical.face(), leading })
+    }
+
+    /// Whether a line is set as headings are: larger, or wholly in another face.
+    fn stands_out(&self, line: &Run) -> bool {
+        let letters = || line.glyphs.iter().filter(|glyph| glyph.char.is_alphabetic());
+        let is_other_face = letters().all(|glyph| glyph.face != self.face);
+        let is_emphatic = letters().all(|glyph| glyph.face.is_bold || glyph.face.is_italic);
+        let is_capitals =
+            letters().all(|glyph| glyph.char.is_ascii_uppercase()) && letters().count() > 6;
+        letters().count() >= 3
+            && (line.size > 1.12 * self.size
+                || (is_other_face && line.size > if is_emphatic { 0.85 } else { 0.97 } * self.size)
+                || (is_capitals
+                    && line.has_size(self.size)
+                    && letters().count() + 4 > line.glyphs.len()))
+    }
+}
+
+/// A paragraph or a heading, as lines.
+pub(super) struct Passage {
+    pub lines: Vec<Run>,
+    pub place: Place,
+    pub is_heading: bool,
+    pub is_figure_caption: bool,
+    /// Whether its first line is indented, which shows that it continues nothing.
+    is_indented: bool,
+    /// Whether its last line reaches the margin.
+    is_full: bool,
+}
+
+impl Passage {
+    pub fn first(&self) -> &Run {
+        &self.lines[0]
+    }
+
+    pub fn len(&self) -> usize {
+        self.lines.iter().map(|line| line.glyphs.len()).sum()
+    }
+
+    pub fn absorb(&mut self, mut rest: Self) {
+        self.lines.append(&mut rest.lines);
+        self.is_full = rest.is_full;
+    }
+
+    /// Whether `next`, at the head of a later block, is the rest of this paragraph.
+    pub fn runs_into(&self, next: &Self) -> bool {
+        let last = &self.lines[self.lines.len() - 1];
+        let is_unfinished = self.is_full && !ends_sentence(last) && last.glyphs.len() > 20;
+        let resumes = next.first().first_char().is_lowercase() || !next.is_indented;
+        is_unfinished && resumes && next.first().has_size(last.size)
+    }
+}
+
+pub(super) fn ends_sentence(line: &Run) -> bool {
+    matches!(line.last_char(), '.' | '?' | '!' | ':')
+}
+
+/// Cuts a block into its headings and paragraphs.
+pub(super) fn split(block: Block, sheet: &Sheet, body: BodyStyle) -> Vec<Passage> {
+    let rect = block.rect;
+    let is_indented = |line: &Run| line.left > rect.left + 0.6 * line.size;
+    let is_named = |line: &Run| {
+        line.glyphs.len() < 30
+            && !line.first_char().is_lowercase()
+            && line.last_char() != '.'
+            && conventions::part_named(line.text().as_str()).is_some()
+    };
+
+    let mut groups: Vec<Vec<Run>> = Vec::new();
+    for line in block.lines {
+        let continues = |group: &&mut Vec<Run>| {
+            let last = &group[group.len() - 1];
+            let is_short = last.had_room_for(&line, rect.right - line.size);
+            let is_after_heading =
+                body.stands_out(last) && group.len() <= 3 && body.stands_out(&group[0]);
+            if is_named(last) && group.len() == 1
+                || is_named(&line) && (is_short || ends_sentence(last))
+            {
+                false
+            } else if is_after_heading && body.stands_out(&line) {
+                last.face() == line.face() && heading_depth(&line).is_none()
+            } else if is_after_heading {
+                !is_short
+                    && (!is_indented(&line) || line.first_char().is_lowercase())
+                    && line.glyphs[0].face == last.face()
+                    || line.first_char().is_lowercase()
+            } else if ends_sentence(last) {
+                let steps_in = line.left > last.left + 0.6 * line.size && group.len() > 1;
+                !(is_short || steps_in || body.stands_out(&line) && !body.stands_out(last))
+            } else {
+                // Items of a list, or lines of an address.
+                !(is_short
+                    && !line.first_char().is_lowercase()
+                    && last.right < rect.right - 0.3 * rect.width())
+            }
+        };
+        match groups.last_mut().filter(continues) {
+            Some(group) => group.push(line),
+            None => groups.push(vec![line]),
+        }
+    }
+
+    let passage = |lines: Vec<Run>| {
+        let (first, last) = (&lines[0], &lines[lines.len() - 1]);
+        let is_figure_caption = "Ff".contains(first.first_char())
+            && conventions::figure_label(first.text().as_str()).is_some();
+        let is_title_like = lines.len() <= 3
+            && lines.iter().all(|line| {
+                body.stands_out(line) && line.glyphs.iter().all(|glyph| !"=¼".contains(glyph.char))
+            })
+            && (first.first_char().is_uppercase() || heading_depth(first).is_some())
+            && !",;".contains(last.last_char())
+            && (last.last_char() != '.' || lines.len() == 1);
+        Passage {
+            place: sheet.place(lines.iter().map(Run::rect).fold(first.rect(), Rect::union)),
+            is_heading: !is_figure_caption
+                && (is_title_like || lines.len() == 1 && is_named(first)),
+            is_figure_caption,
+            is_indented: is_indented(first),
+            is_full: last.right > rect.right - 0.2 * rect.width(),
+            lines,
+        }
+    };
+    groups.into_iter().map(passage).collect()
+}
+
+/// How many parts a heading's number has: two for "3.1 Model".
+pub(super) fn heading_depth(line: &Run) -> Option<usize> {
+    if !line.first_char().is_ascii_digit() {
+        return None;
+    }
+    let text = line.text();
+    let (number, title) = text.as_str().split_once(' ')?;
+    let parts: Vec<_> = number.trim_end_matches('.').split('.').collect();
+    let is_number = parts.iter().all(|part| part.len() <= 2 && part.parse::<u8>().is_ok());
+    (is_number && title.trim_start_matches(['|', ' ']).starts_with(char::is_uppercase))
+        .then_some(parts.len())
+}
