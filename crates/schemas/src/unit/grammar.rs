@@ -33,7 +33,14 @@ pub(super) fn longest_unit(text: &str) -> Option<(Unit, usize)> {
             longest = Some((unit, text.len() - rest.len()));
         }
     });
-    longest
+    longest.filter(|&(_, length)| !starts_with_body_size(&text[length..]))
+}
+
+/// What is left of `L/h/kgFFM`. To stop before it would silently turn per-kg into absolute.
+fn starts_with_body_size(text: &str) -> bool {
+    let Some((Joint::Per, divisor)) = read_joint(text) else { return false };
+    let word = read_decimal(divisor).map_or(divisor, |(_, rest)| rest.trim_start());
+    word.starts_with("kg") || word.starts_with("m2")
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -184,7 +191,7 @@ fn skip_body_weight(text: &str, base: Base) -> &str {
 /// An exponent of −2, −1 or 2. In `2 h-1.5 h` the dash belongs to a range.
 fn read_power(text: &str) -> Option<(i8, &str)> {
     // Text taken from a PDF often has a space before a raised minus.
-    let text = text.strip_prefix(' ').filter(|t| t.starts_with(['−', '⁻'])).unwrap_or(text);
+    let text = text.strip_prefix(' ').filter(|t| t.starts_with(['−', '⁻', '^'])).unwrap_or(text);
     let (power, rest) = exponent(text)?;
     let decimals = rest.strip_prefix('.').map_or(("", rest), split_digits);
     let continues = !decimals.0.is_empty() && !decimals.1.trim_start().starts_with("kg");
