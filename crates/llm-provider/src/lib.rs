@@ -1,18 +1,31 @@
 //! The one way to a language model.
 //!
+//! A [`Gateway`] turns the settings into an [`Llm`] for each role.
 //! An [`Llm`] answers a [`Request`] with text, with tool calls, or with a value of your own type.
 //! A reply is always whole: a token limit, a refusal or a cut stream is an [`LlmError`].
 //! Tests use a [`ScriptedModel`].
 
+mod budget;
+mod cache;
+mod catalog;
+mod doctor;
+mod endpoint;
 mod error;
+mod gateway;
+mod http;
+mod listener;
 mod llm;
 mod message;
+mod remote;
 mod request;
 mod schema;
 mod scripted;
 mod usage;
+mod wire;
 
+pub use doctor::{Diagnosis, Health};
 pub use error::{ErrorKind, LlmError};
+pub use gateway::Gateway;
 pub use llm::{Llm, Typed};
 pub use message::{AssistantTurn, Message, Reply, ToolCall, ToolResult};
 pub use request::{Request, ToolSpec};

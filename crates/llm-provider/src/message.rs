@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use crate::Usage;
+use crate::{Request, Usage};
 
 /// One turn of a conversation. Only ever append: signed thinking is tied to what came before it.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -27,6 +27,22 @@ pub struct AssistantTurn {
     pub tool_calls: Vec<ToolCall>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub(crate) raw: Option<RawTurn>,
+}
+
+impl AssistantTurn {
+    /// The text, unless it is blank.
+    pub(crate) fn spoken(&self) -> Option<&str> {
+        Some(self.text.as_str()).filter(|text| !text.trim().is_empty())
+    }
+
+    /// Gives each call that came without an id one that is new to the conversation.
+    pub(crate) fn name_unnamed_calls(&mut self, request: &Request) {
+        for (index, call) in self.tool_calls.iter_mut().enumerate() {
+            if call.id.is_empty() {
+                call.id = format!("call_{}_{index}", request.messages.len());
+            }
+        }
+    }
 }
 
 /// A turn in its provider's own JSON, signatures and unknown fields included.

@@ -3,7 +3,7 @@
 use schemars::JsonSchema;
 use serde::{Serialize, de::DeserializeOwned};
 
-use crate::{ErrorKind, LlmError, Message, ToolCall, schema::Schema};
+use crate::{AssistantTurn, ErrorKind, LlmError, Message, ToolCall, schema::Schema};
 
 /// A conversation that waits for the model's next turn.
 #[derive(Debug, Clone, Default, Serialize)]
@@ -47,7 +47,7 @@ impl Request {
     }
 
     /// Appends the model's turn and our answer to it.
-    pub fn followed_by(mut self, turn: crate::AssistantTurn, answer: Message) -> Self {
+    pub fn followed_by(mut self, turn: AssistantTurn, answer: Message) -> Self {
         self.messages.extend([Message::Assistant(turn), answer]);
         self
     }

@@ -84,9 +84,7 @@ impl ScriptedModel {
     pub(crate) fn answer(&self, request: &Request) -> Result<Reply, LlmError> {
         self.requests.lock().push(request.clone());
         let mut turn = (self.script)(request).0?;
-        for (index, call) in turn.tool_calls.iter_mut().enumerate() {
-            call.id = format!("call_{}_{index}", request.messages.len());
-        }
+        turn.name_unnamed_calls(request);
         Ok(Reply { model: ID.into(), turn, usage: Usage::default() })
     }
 }

@@ -4,7 +4,7 @@ use serde_json::{Map, Value, json};
 
 type Node = Map<String, Value>;
 
-/// OpenAI's limit. It also ends the walk of a recursive type.
+/// OpenAI's limit.
 const MAX_DEPTH: usize = 10;
 
 /// Limits that some provider rejects. The model reads them in the description instead.
@@ -169,7 +169,7 @@ fn has_type(node: &Node, name: &str) -> bool {
     }
 }
 
-fn describe(node: &mut Node, note: &str) {
+pub(super) fn describe(node: &mut Node, note: &str) {
     let description = match node.get("description").and_then(Value::as_str) {
         Some(existing) => format!("{existing}\n{note}"),
         None => note.to_owned(),

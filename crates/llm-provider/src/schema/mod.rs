@@ -1,6 +1,8 @@
 //! A Rust type's JSON Schema: weakened for the wire, and checked in full on the way back.
 
+mod claude;
 mod lower;
+mod order;
 
 use std::{any::TypeId, collections::BTreeMap, fmt, sync::Arc};
 
@@ -10,6 +12,7 @@ use serde::{Serialize, Serializer, de::DeserializeOwned};
 use serde_json::{Value, json};
 
 use crate::{ErrorKind, LlmError};
+pub(crate) use order::to_wire_text;
 
 /// Providers want an object at the root, so any other value travels in this property.
 const WRAPPER: &str = "value";
@@ -23,6 +26,7 @@ struct Forms {
     validator: jsonschema::Validator,
     is_wrapped: bool,
     portable: Value,
+    for_claude: Value,
 }
 
 impl Schema {
@@ -53,7 +57,17 @@ impl Schema {
             });
         }
         let validator = jsonschema::validator_for(full).map_err(|error| error.to_string())?;
-        Ok(Self(Arc::new(Forms { validator, is_wrapped, portable })))
+        let for_claude = claude::lower(&portable);
+        Ok(Self(Arc::new(Forms { validator, is_wrapped, portable, for_claude })))
+    }
+
+    /// The form for every model but Claude. A schema also serialises as this.
+    pub fn portable(&self) -> &Value {
+        &self.0.portable
+    }
+
+    pub fn for_claude(&self) -> &Value {
+        &self.0.for_claude
     }
 
     /// Reads a model's text as a `T`, or says what is wrong in words that the model can act on.
