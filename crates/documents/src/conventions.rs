@@ -1,5 +1,7 @@
 //! What papers have in common in every format: labels, headings and identifiers.
 
+use crate::Text;
+
 const ABSTRACT_HEADINGS: [&str; 3] = ["abstract", "summary", "synopsis"];
 
 const REFERENCE_HEADINGS: [&str; 6] = [
@@ -77,12 +79,18 @@ pub(crate) struct Label {
 
 /// The label of a table's caption. A sentence such as "Table 2 shows…" has none.
 pub(crate) fn table_label(text: &str) -> Option<Label> {
-    label(text, "Table", &["table", "tab.", "t a b l e"])
+    label(text, "Table", &["table", "tab."])
+}
+
+/// A table's caption as its label and its own words.
+pub(crate) fn split_caption(text: &Text) -> Option<(String, Text)> {
+    let label = table_label(text.as_str())?;
+    Some((label.name, text.tail(label.caption_start)))
 }
 
 /// The label of a figure's caption.
 pub(crate) fn figure_label(text: &str) -> Option<Label> {
-    label(text, "Figure", &["figure", "fig.", "fig", "f i g u r e"])
+    label(text, "Figure", &["figure", "fig.", "fig"])
 }
 
 fn label(text: &str, noun: &str, spellings: &[&str]) -> Option<Label> {
@@ -90,8 +98,7 @@ fn label(text: &str, noun: &str, spellings: &[&str]) -> Option<Label> {
         .iter()
         .find_map(|qualifier| strip_prefix_in_any_case(text, qualifier));
     let start = qualified.unwrap_or(text);
-    let rest =
-        spellings.iter().find_map(|word| strip_prefix_in_any_case(start, word))?.trim_start();
+    let rest = spellings.iter().find_map(|word| strip_spaced_word(start, word))?.trim_start();
 
     let (number, rest) = rest.split_at(number_len(rest));
     if !(number.len() <= 5 && number.contains(|c: char| c.is_ascii_digit()) || is_roman(number)) {
@@ -124,13 +131,31 @@ fn number_len(text: &str) -> usize {
     (0..bytes.len()).take_while(|&at| is_part(at)).count()
 }
 
+/// Strips a word in any case, even if it is spaced out as in `T A B L E`.
+fn strip_spaced_word<'a>(text: &'a str, word: &str) -> Option<&'a str> {
+    word.chars().try_fold(text, |rest, letter| {
+        rest.trim_start_matches(' ').strip_prefix([letter, letter.to_ascii_uppercase()])
+    })
+}
+
+/// Whether a caption or a line under a table says "continued", in one of its spellings.
+#[cfg(feature = "pdf")]
+pub(crate) fn says_continued(text: &str) -> bool {
+    let mut words = text.split(|c: char| !c.is_alphabetic());
+    words.any(|word| {
+        ["continued", "continues", "contd", "cont"]
+            .iter()
+            .any(|known| word.eq_ignore_ascii_case(known))
+    })
+}
+
 fn strip_prefix_in_any_case<'a>(text: &'a str, prefix: &str) -> Option<&'a str> {
     let (start, rest) = text.split_at_checked(prefix.len())?;
     start.eq_ignore_ascii_case(prefix).then_some(rest)
 }
 
 /// Whether a paragraph after a table reads like one of its notes.
-pub(crate) fn opens_footnote(text: &crate::Text) -> bool {
+pub(crate) fn opens_footnote(text: &Text) -> bool {
     let string = text.as_str();
     let openings = ["abbreviation", "note", "data are", "values are", "legend", "*", "†", "‡", "§"];
     let first_word = string.split(' ').next().unwrap_or_default();

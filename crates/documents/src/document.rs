@@ -13,6 +13,8 @@ pub struct Document {
     pub title: Option<String>,
     /// The paper's own DOI, such as `10.1000/xyz123`.
     pub doi: Option<String>,
+    /// The kind of paper, such as `research-article` or `review-article`, where JATS states it.
+    pub article_type: Option<String>,
     /// Sections in reading order. The first has no heading, and holds what precedes any.
     pub sections: Vec<Section>,
     /// Paragraphs in reading order.

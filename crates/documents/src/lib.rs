@@ -18,6 +18,7 @@
 mod conventions;
 mod document;
 mod error;
+mod flat;
 mod format;
 pub mod limits;
 mod markup;

@@ -29,6 +29,3 @@ pub const PDF_PAGE_GLYPHS: usize = 100_000;
 
 /// Glyphs in a whole PDF.
 pub const PDF_GLYPHS: usize = 5_000_000;
-
-/// Phrases in one table on one page of a PDF.
-pub const PDF_PAGE_CELLS: usize = 5_000;

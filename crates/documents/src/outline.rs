@@ -7,9 +7,6 @@ use crate::{
     limits,
 };
 
-/// The level of a heading that any other heading ends.
-pub(crate) const DEEPEST: usize = usize::MAX;
-
 /// A heading is repeated in the path of each section below it, so a runaway one is cut.
 const HEADING_CHARS: usize = 300;
 
@@ -38,6 +35,7 @@ impl Outline {
             format,
             title: None,
             doi: None,
+            article_type: None,
             sections: vec![Section::default()],
             paragraphs: Vec::new(),
             tables: Vec::new(),
@@ -122,99 +120,5 @@ impl Outline {
             }
         }
         self.document.sections.len() - 1
-    }
-}
-
-/// What a format without nested structure is made of.
-pub(crate) enum Block {
-    Heading(usize, Text),
-    Paragraph(Text, Place),
-    Formula(Text),
-    Table(Table),
-}
-
-impl Block {
-    fn text(&self) -> Option<&Text> {
-        match self {
-            Self::Heading(_, text) | Self::Paragraph(text, _) => Some(text),
-            Self::Formula(_) | Self::Table(_) => None,
-        }
-    }
-
-    fn table_label(&self) -> Option<(String, Text)> {
-        let text = self.text()?;
-        let label = conventions::table_label(text.as_str())?;
-        Some((label.name, text.tail(label.caption_start)))
-    }
-}
-
-impl Outline {
-    /// Adds a flat run of blocks, in which only their order ties captions and notes to tables.
-    pub fn blocks(&mut self, blocks: Vec<Block>) -> Result<(), Error> {
-        let mut blocks = std::collections::VecDeque::from(blocks);
-        let mut caption = None;
-        while let Some(block) = blocks.pop_front() {
-            let table_at = |at: usize| matches!(blocks.get(at), Some(Block::Table(_)));
-            match (block.table_label(), block) {
-                (Some(found), _) if table_at(0) => caption = Some(found),
-                // The label and the caption's words may be two blocks.
-                (Some((label, words)), _)
-                    if words.is_empty()
-                        && table_at(1)
-                        && !matches!(blocks[0], Block::Formula(_)) =>
-                {
-                    let words = blocks.pop_front().and_then(|next| next.text().cloned());
-                    caption = Some((label, words.unwrap_or_default()));
-                }
-                (_, Block::Table(mut table)) => {
-                    if let Some((label, words)) = caption.take() {
-                        table.label = Some(label);
-                        if !words.is_empty() {
-                            table.caption = words;
-                        }
-                    }
-                    take_trailing_words(&mut table, &mut blocks);
-                    self.table(table)?;
-                }
-                (label, Block::Heading(level, text)) => {
-                    let is_float =
-                        label.is_some() || conventions::figure_label(text.as_str()).is_some();
-                    self.heading(if is_float { DEEPEST } else { level }, text.as_str());
-                }
-                (_, Block::Paragraph(text, place)) => {
-                    let kind = match conventions::figure_label(text.as_str()) {
-                        Some(_) => ParagraphKind::FigureCaption,
-                        None => ParagraphKind::Prose,
-                    };
-                    self.paragraph(text, kind, place);
-                }
-                (_, Block::Formula(text)) => {
-                    self.paragraph(text, ParagraphKind::Formula, Place::Flow)
-                }
-            }
-        }
-        Ok(())
-    }
-}
-
-/// Moves the notes that follow a table into it, and its caption if that comes after it.
-fn take_trailing_words(table: &mut Table, blocks: &mut std::collections::VecDeque<Block>) {
-    while let Some(block @ Block::Paragraph(text, _)) = blocks.front() {
-        match block.table_label() {
-            Some((label, words)) => {
-                let heads_next_table = matches!(blocks.get(1), Some(Block::Table(_)));
-                let is_ours = match &table.label {
-                    Some(ours) => *ours == label,
-                    None => !heads_next_table || table.caption.is_empty(),
-                };
-                if !is_ours || !table.caption.is_empty() {
-                    return;
-                }
-                (table.label, table.caption) = (Some(label), words);
-            }
-            None if conventions::opens_footnote(text) => table.footnotes.push(text.clone()),
-            None => return,
-        }
-        blocks.pop_front();
     }
 }

@@ -2,7 +2,8 @@
 
 use crate::{
     Cell, Document, Error, Format, Place, Table, Text, conventions,
-    outline::{Block, Outline},
+    flat::{self, Block},
+    outline::Outline,
 };
 
 #[derive(Clone, Copy)]
@@ -60,7 +61,7 @@ pub(crate) fn parse(source: &str) -> Result<Document, Error> {
         }
     }
     let mut outline = Outline::new(Format::Text);
-    outline.blocks(blocks)?;
+    flat::add(blocks, &mut outline)?;
     Ok(outline.finish())
 }
 

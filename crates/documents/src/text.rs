@@ -50,7 +50,7 @@ pub struct Doubt {
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum DoubtKind {
     /// The file does not say which character a glyph is. The text holds U+FFFD in its place, or
-    /// `−`, `=`, `+` or `±` if the glyph has that outline.
+    /// a sign such as `−` or `±` if the glyph has its outline.
     UnmappedGlyph,
     /// A character in a number or unit comes from a symbol font, so `m` may be `µ`.
     FontChange,

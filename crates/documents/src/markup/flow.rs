@@ -6,9 +6,46 @@ use super::{
     tree::Node,
 };
 use crate::{
-    Error, Place, conventions,
-    outline::{Block, Outline},
+    DoubtKind, Error, Place, Table, Text, conventions,
+    flat::{self, Block},
+    outline::Outline,
 };
+
+const BLOCK_ELEMENTS: [&str; 27] = [
+    "html",
+    "body",
+    "main",
+    "article",
+    "section",
+    "header",
+    "hgroup",
+    "footer",
+    "aside",
+    "div",
+    "p",
+    "ul",
+    "ol",
+    "li",
+    "dl",
+    "dd",
+    "blockquote",
+    "pre",
+    "figure",
+    "figcaption",
+    "form",
+    "center",
+    "details",
+    "table",
+    "tbody",
+    "tr",
+    "td",
+];
+
+/// Words in the class of an element that wraps a table, its caption and its notes.
+const TABLE_CLASSES: [&str; 5] = ["table", "tables", "tablewrapper", "tbl", "tw"];
+
+/// More paragraphs than this around a table are a section, and not its notes.
+const MOST_BLOCKS_AROUND: usize = 40;
 
 /// Adds all that is below `root` to the outline. The first top heading is the title.
 pub(super) fn read(root: Node<'_>, outline: &mut Outline) -> Result<(), Error> {
@@ -24,7 +61,7 @@ pub(super) fn read(root: Node<'_>, outline: &mut Outline) -> Result<(), Error> {
         outline.document.title.get_or_insert_with(|| title.to_string());
         blocks.remove(at);
     }
-    outline.blocks(blocks)
+    flat::add(blocks, outline)
 }
 
 #[derive(Default)]
@@ -42,13 +79,16 @@ impl Flow {
                     self.push(Block::Heading(level, inline::line(node)));
                 }
                 "disp-formula" => self.push(Block::Formula(inline::line(node))),
-                "table" => self.table(node)?,
-                "html" | "body" | "main" | "article" | "section" | "header" | "footer"
-                | "aside" | "div" | "p" | "ul" | "ol" | "li" | "dl" | "dd" | "blockquote"
-                | "pre" | "figure" | "figcaption" | "form" | "center" | "details" => {
+                // A table that holds tables only lays the page out.
+                "table" if !holds_table(node) => self.table(node)?,
+                name if BLOCK_ELEMENTS.contains(&name) || holds_table(node) => {
                     self.end_paragraph();
+                    let start = self.blocks.len();
                     self.contents(node)?;
                     self.end_paragraph();
+                    if name == "figure" || inline::has_class(node, &TABLE_CLASSES) {
+                        self.gather_table(start);
+                    }
                 }
                 _ => self.paragraph.node(node),
             }
@@ -58,12 +98,59 @@ impl Flow {
 
     fn table(&mut self, node: Node<'_>) -> Result<(), Error> {
         let mut table = grid::table(node)?;
-        let caption = node.child("caption").map(inline::line).unwrap_or_default();
-        let label = conventions::table_label(caption.as_str());
-        table.caption = caption.tail(label.as_ref().map_or(0, |label| label.caption_start));
-        table.label = label.map(|label| label.name);
-        self.push(Block::Table(table));
+        table.caption = node.child("caption").map(inline::line).unwrap_or_default();
+        if let Some((label, words)) = conventions::split_caption(&table.caption) {
+            (table.label, table.caption) = (Some(label), words);
+        }
+        // PubMed Central sets each formula and its number in a table of one row.
+        match table.cells() {
+            [formula] | [formula, _] if table.row_count() == 1 && table.label.is_none() => {
+                let preamble = formula.text.as_str().split_inclusive(r"\begin{document}").next();
+                let start = preamble
+                    .filter(|preamble| preamble.ends_with("{document}"))
+                    .map_or(0, str::len);
+                self.push(Block::Formula(formula.text.tail(start)));
+            }
+            _ => self.push(Block::Table(table)),
+        }
         Ok(())
+    }
+
+    /// Makes the blocks from `start` on, which one element holds, a table with its caption and notes.
+    fn gather_table(&mut self, start: usize) {
+        let blocks = &self.blocks[start..];
+        let is_table = |block: &Block| matches!(block, Block::Table(_));
+        let label = blocks.iter().take(3).find_map(|block| match block {
+            Block::Table(table) => table.label.clone(),
+            _ => Some(block.caption()?.0),
+        });
+        if label.is_none()
+            || blocks.len() > MOST_BLOCKS_AROUND
+            || blocks.iter().filter(|block| is_table(block)).count() > 1
+        {
+            return;
+        }
+        let (mut table, mut caption, mut notes) = (None, Text::default(), Vec::new());
+        for block in self.blocks.drain(start..) {
+            let words = block.caption().map(|(_, words)| words).or_else(|| block.text().cloned());
+            match (block, words.filter(|words| !is_control(words))) {
+                (Block::Table(found), _) => table = Some(found),
+                (_, Some(words)) if table.is_none() && caption.is_empty() => caption = words,
+                (Block::Formula(note), _) | (_, Some(note)) => notes.push(note),
+                _ => {}
+            }
+        }
+        let mut table = table.unwrap_or_else(|| {
+            let mut missing = Table::default();
+            missing.doubt = Some(DoubtKind::ImageOnly);
+            missing
+        });
+        if table.caption.is_empty() {
+            table.caption = caption;
+        }
+        table.label = label;
+        table.footnotes.extend(notes.into_iter().filter(|note| *note != table.caption));
+        self.blocks.push(Block::Table(table));
     }
 
     fn push(&mut self, block: Block) {
@@ -77,4 +164,15 @@ impl Flow {
             self.blocks.push(Block::Paragraph(text, Place::Flow));
         }
     }
+}
+
+fn holds_table(node: Node<'_>) -> bool {
+    node.descendants("table").next().is_some()
+}
+
+/// Whether a text is one of the links beside a table, such as "Open in a new tab".
+fn is_control(text: &Text) -> bool {
+    let verbs = ["Open in", "View ", "Full size", "Download", "Expand"];
+    text.is_empty()
+        || (text.as_str().len() < 40 && verbs.iter().any(|verb| text.as_str().starts_with(verb)))
 }

@@ -1,7 +1,7 @@
 //! The text of an element, with its scripts, references and formulas.
 
 use super::{mathml, tex, tree::Node};
-use crate::{DoubtKind, MarkKind, Text, text::TextBuilder};
+use crate::{MarkKind, Text, text::TextBuilder};
 
 /// The text of an element, on one line.
 pub(super) fn line(node: Node<'_>) -> Text {
@@ -50,7 +50,9 @@ impl Inline {
                 self.text.space();
             }
             "math" => mathml::write(node, &mut self.text),
-            "tex-math" => tex::write(&node.texts().collect::<String>(), &mut self.text),
+            "tex-math" | "span" if node.name() != "span" || has_class(node, &["tex"]) => {
+                tex::write(&node.texts().collect::<String>(), &mut self.text)
+            }
             "alternatives" => {
                 let best = node.child("math").or_else(|| node.child("tex-math"));
                 best.or_else(|| node.elements().next())
@@ -58,11 +60,8 @@ impl Inline {
                     .for_each(|best| self.node(best));
             }
             // A symbol set as a picture may be a minus sign or a µ.
-            "inline-graphic" | "private-char" => {
-                let start = self.text.len();
-                self.text.push(char::REPLACEMENT_CHARACTER);
-                self.text.doubt(DoubtKind::ImageOnly, start);
-            }
+            "inline-graphic" | "private-char" => self.text.push(char::REPLACEMENT_CHARACTER),
+            "img" if self.keeps_breaks => self.text.push(char::REPLACEMENT_CHARACTER),
             _ => match mark_of(node) {
                 Some(kind) => self.marked(kind, node),
                 None => self.children(node),
@@ -87,12 +86,33 @@ impl Inline {
 
 /// Whether an element is no part of what a person reads as the paper.
 pub(super) fn is_hidden(node: Node<'_>) -> bool {
-    matches!(
-        node.name(),
-        "alt-text" | "long-desc" | "object-id" | "permissions" | "index-term" // JATS
-            | "script" | "style" | "head" | "nav" | "button" | "select" | "svg" | "template" // HTML
-            | "noscript" | "del" | "s" | "strike"
-    )
+    match node.name() {
+        "alt-text" | "long-desc" | "object-id" | "permissions" | "index-term" => true,
+        "script" | "style" | "head" | "nav" | "button" | "select" | "svg" | "template"
+        | "noscript" | "del" | "s" | "strike" => true,
+        // MathJax draws a formula beside its MathML.
+        "mjx-math" | "nobr" if node.attribute("aria-hidden").is_some() => true,
+        // A table may be hidden only until it is clicked.
+        "div" | "span" => {
+            let is_unseen = node.attribute("hidden").is_some()
+                || node.attribute("class").is_some_and(|class| {
+                    ["sr-only", "visually-hidden"].iter().any(|name| class.contains(name))
+                });
+            is_unseen && node.descendants("table").next().is_none()
+        }
+        _ => false,
+    }
+}
+
+/// Whether one of `words` is in an element's class, as `table` is in `article-table-content`.
+pub(super) fn has_class(node: Node<'_>, words: &[&str]) -> bool {
+    node.attribute("class").is_some_and(|class| has_word(class, words))
+}
+
+fn has_word(value: &str, words: &[&str]) -> bool {
+    value
+        .split(|c: char| !c.is_alphabetic())
+        .any(|part| words.iter().any(|word| part.eq_ignore_ascii_case(word)))
 }
 
 /// The mark that a link or a styled span stands for.
@@ -100,29 +120,25 @@ fn mark_of(node: Node<'_>) -> Option<MarkKind> {
     let hints: &[&str] = match node.name() {
         "xref" => &["ref-type"],
         "a" => &["class", "role", "data-test", "href"],
-        "span" => &["class", "style"],
+        "span" => {
+            let alignment = node
+                .attribute("style")
+                .and_then(|style| Some(style.split_once("vertical-align")?.1));
+            let says = |words| {
+                has_class(node, words)
+                    || alignment.is_some_and(|alignment| has_word(alignment, words))
+            };
+            let raised = says(&["sup", "super", "superscript"]).then_some(MarkKind::Superscript);
+            let is_lowered =
+                says(&["sub", "subscript"]) && !has_class(node, &["title", "heading", "section"]);
+            return raised.or(is_lowered.then_some(MarkKind::Subscript));
+        }
         _ => return None,
     };
-    hints.iter().filter_map(|hint| node.attribute(hint)).find_map(|value| {
-        let value = value.rsplit('#').next().unwrap_or(value).to_ascii_lowercase();
-        let has = |words: &[&str]| {
-            value.split(|c: char| !c.is_alphabetic()).any(|word| words.contains(&word))
-        };
-        match node.name() {
-            "span" if has(&["sup", "super", "superscript"]) => Some(MarkKind::Superscript),
-            "span"
-                if has(&["subscript"])
-                    || value == "sub"
-                    || (has(&["vertical"]) && has(&["sub"])) =>
-            {
-                Some(MarkKind::Subscript)
-            }
-            "span" => None,
-            _ if has(&["fn", "tfn", "tblfn", "footnote", "noteref"]) => Some(MarkKind::Footnote),
-            _ if has(&["bibr", "bib", "biblioref", "citation", "ref", "cr"]) => {
-                Some(MarkKind::Citation)
-            }
-            _ => None,
-        }
+    hints.iter().filter_map(|hint| node.attribute(hint)?.rsplit('#').next()).find_map(|value| {
+        let footnote = has_word(value, &["fn", "tfn", "tblfn", "footnote", "noteref"])
+            .then_some(MarkKind::Footnote);
+        footnote.or(has_word(value, &["bibr", "bib", "biblioref", "citation", "ref", "cr"])
+            .then_some(MarkKind::Citation))
     })
 }

@@ -9,6 +9,8 @@ use super::{
 use crate::{
     Document, DoubtKind, Error, Format, ParagraphKind, Place, Table, Text,
     conventions::{self, Part},
+    error::at_most,
+    limits,
     outline::Outline,
 };
 
@@ -28,6 +30,7 @@ pub(crate) fn parse(source: &str) -> Result<Document, Error> {
     };
 
     let mut walker = Walker { outline: Outline::new(Format::Jats), paragraph: Inline::default() };
+    walker.outline.document.article_type = article.attribute("article-type").map(str::to_owned);
     for part in article.elements() {
         match part.name() {
             "front" => walker.front(part)?,
@@ -121,7 +124,8 @@ impl Walker {
         if wrap.name() != "table-wrap" && grids.is_empty() {
             grids.push(wrap);
         }
-        at_most_parts(grids.len())?;
+        // Each part repeats the caption and notes.
+        at_most(grids.len(), limits::TABLE_PARTS, "parts in one table")?;
         let mut tables = grids.into_iter().map(grid::table).collect::<Result<Vec<_>, _>>()?;
         if tables.is_empty() {
             tables.push(Table::default());
@@ -145,11 +149,6 @@ impl Walker {
         }
         Ok(())
     }
-}
-
-/// Each part repeats the caption and notes, so their number is bounded.
-fn at_most_parts(count: usize) -> Result<(), Error> {
-    crate::error::at_most(count, crate::limits::TABLE_PARTS, "parts in one table")
 }
 
 /// A displayed formula without its number, which would read as one of its figures.

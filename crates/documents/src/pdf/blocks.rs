@@ -28,21 +28,33 @@ impl Item {
     }
 }
 
-/// Joins the phrases of each line, but never across the left edge of a column.
+/// Joins the phrases of each line, but never across the gutter between two columns.
 pub(super) fn lines(phrases: Vec<Run>) -> Vec<Run> {
     let is_long = |phrase: &&Run| phrase.right - phrase.left > 9.0 * phrase.size;
-    let starts: Vec<_> =
-        phrases.iter().filter(is_long).map(|phrase| (phrase.baseline, phrase.left)).collect();
+    let long: Vec<_> = phrases
+        .iter()
+        .filter(is_long)
+        .map(|phrase| (phrase.baseline, phrase.left, phrase.right))
+        .collect();
     runs::chain(phrases, |line, next| {
-        let crosses_edge = || {
-            let reach = 8.0 * next.size;
-            let near = &starts[starts.partition_point(|&(y, _)| y < next.baseline - reach)..];
-            let near = near.iter().take_while(|&&(y, _)| y < next.baseline + reach).take(200);
-            near.filter(|&&(y, x)| y != next.baseline && line.right < x && x < next.left + 1.0)
-                .count()
-                >= 2
+        let is_gutter = || {
+            let reach = 12.0 * next.size;
+            let near = &long[long.partition_point(|&(y, ..)| y < next.baseline - reach)..];
+            let near = near.iter().take_while(|(y, ..)| *y < next.baseline + reach).take(200);
+            let others = near.filter(|(y, ..)| (y - next.baseline).abs() > 0.5 * next.size);
+            let ends_or_starts = |(_, left, right): &&(f32, f32, f32)| {
+                (line.right < *left && *left < next.left + 1.0)
+                    || (line.right - 0.5 < *right && *right < next.left - 0.8 * next.size)
+            };
+            let is_crossed = |(y, left, right): &(f32, f32, f32)| {
+                (y - next.baseline).abs() < 2.6 * next.size
+                    && *left < line.right
+                    && next.left < *right
+            };
+            others.clone().filter(ends_or_starts).count() >= 2
+                && (line.gap_to(next) > 1.2 || !others.clone().any(is_crossed))
         };
-        (-0.5..2.5).contains(&line.gap_to(next)) && !crosses_edge()
+        (-0.5..2.5).contains(&line.gap_to(next)) && !is_gutter()
     })
 }
 
@@ -54,7 +66,7 @@ pub(super) fn stack(lines: Vec<Run>, leading: f32) -> Vec<Block> {
         let recent = blocks.len().saturating_sub(MOST_OPEN_BLOCKS);
         let above = blocks[recent..]
             .iter_mut()
-            .filter(|block| block.rect.shared_width(line.rect()) > 0.0)
+            .filter(|block| last_line(block).shared_width(line.rect()) > -line.size)
             .max_by(|a, b| last_line(a).bottom.total_cmp(&last_line(b).bottom));
         match above {
             Some(block) if block.takes(&line, leading) => {
@@ -71,9 +83,15 @@ impl Block {
     fn takes(&self, line: &Run, leading: f32) -> bool {
         let last = &self.lines[self.lines.len() - 1];
         let step = (line.baseline - last.baseline) / line.size;
-        // A line far wider than a settled block runs under the next column too.
+        // A line that starts far to the right heads the next column, and one far wider than a
+        // settled block runs under it.
+        let is_shifted =
+            line.left > self.rect.left + 0.45 * self.rect.width() && line.glyphs.len() > 30;
         let overhangs = self.lines.len() > 2 && line.rect().width() > 1.6 * self.rect.width();
-        line.has_size(last.size) && (0.5..leading.max(1.25) + 0.3).contains(&step) && !overhangs
+        line.has_size(last.size)
+            && (0.5..leading.max(1.25) + 0.3).contains(&step)
+            && !overhangs
+            && !is_shifted
     }
 }
 

@@ -46,6 +46,8 @@ struct Loaded<'a> {
     /// `None` if the font cannot be read, which leaves each of its bytes unmapped.
     font: Option<Font<'a>>,
     face: Face,
+    /// Whether it is the standard font Symbol.
+    is_symbol: bool,
     single_bytes: Vec<Option<SymbolId>>,
     longer_codes: HashMap<u32, SymbolId>,
 }
@@ -75,11 +77,13 @@ impl<'a> Fonts<'a> {
         });
         let cmaps: CMapResolverFn = Arc::new(hayro_cmap::load_embedded);
         let font = self.cache.font(dict, &substitute, &cmaps);
-        let face = self.face(dict);
+        let name = base_name(dict);
+        let (face, is_symbol) = (self.face(&name), matches!(&*name, "symbol" | "symbolmt"));
         self.by_dict.insert(dict.data(), self.loaded.len());
         self.loaded.push(Loaded {
             font,
             face,
+            is_symbol,
             single_bytes: vec![None; 256],
             longer_codes: HashMap::new(),
         });
@@ -97,8 +101,10 @@ impl<'a> Fonts<'a> {
             None => *loaded.longer_codes.entry(code.value).or_insert(next),
         };
         if id.0 == next.0 {
-            let (text, width) =
-                loaded.font.as_ref().map_or((None, 0.5), |font| describe(font, code));
+            let (text, width) = loaded
+                .font
+                .as_ref()
+                .map_or((None, 0.5), |font| describe(font, code, loaded.is_symbol));
             let text = text.unwrap_or_else(|| char::REPLACEMENT_CHARACTER.into());
             self.symbols.push(Symbol { text, width, face: loaded.face, doubt: None, font, code });
         }
@@ -128,7 +134,7 @@ impl<'a> Fonts<'a> {
     pub fn settle(&mut self) {
         for symbol in &mut self.symbols {
             let claimed = symbol.text.chars().next().unwrap_or_default();
-            let is_ordinary = claimed.is_ascii_alphanumeric() || "¼½þðÞ".contains(claimed);
+            let is_ordinary = claimed.is_ascii_alphanumeric() || "¼½þðÞ$!".contains(claimed);
             symbol.doubt = match claimed {
                 char::REPLACEMENT_CHARACTER => Some(DoubtKind::UnmappedGlyph),
                 _ if is_ordinary && !self.is_honest[usize::from(symbol.face.id)] => {
@@ -148,12 +154,7 @@ impl<'a> Fonts<'a> {
         }
     }
 
-    fn face(&mut self, dict: &Dict<'_>) -> Face {
-        let name = dict.get::<Name<'_>>("BaseFont").map(|name| name.as_str().to_ascii_lowercase());
-        let name = name.unwrap_or_default();
-        // A subset's name starts with six letters and a plus sign.
-        let name =
-            name.split_once('+').filter(|(tag, _)| tag.len() == 6).map_or(&*name, |(_, name)| name);
+    fn face(&mut self, name: &str) -> Face {
         let has = |parts: &[&str]| parts.iter().any(|part| name.contains(part));
         let next = u16::try_from(self.face_ids.len()).unwrap_or(u16::MAX);
         let id = *self.face_ids.entry(name.to_owned()).or_insert(next);
@@ -169,7 +170,7 @@ impl<'a> Fonts<'a> {
 }
 
 /// The characters that a font claims for a code, if they mean anything, and its width in ems.
-fn describe(font: &Font<'_>, code: CharCode) -> (Option<String>, f32) {
+fn describe(font: &Font<'_>, code: CharCode, is_symbol: bool) -> (Option<String>, f32) {
     let claimed = match font.glyph(font.map_code(code), code) {
         FontGlyph::Outline(glyph) => glyph.as_unicode(),
         FontGlyph::Type3(glyph) => glyph.as_unicode(),
@@ -177,10 +178,41 @@ fn describe(font: &Font<'_>, code: CharCode) -> (Option<String>, f32) {
     let text = claimed.map(|claimed| match claimed {
         // A soft hyphen that is drawn is a hyphen, or a minus sign.
         BfString::Char('\u{AD}') => "-".to_owned(),
+        BfString::Char(c @ '\u{F000}'..='\u{F0FF}') if is_symbol => {
+            symbol_character(c as u8).into()
+        }
         BfString::Char(c) => c.into(),
         BfString::String(text) => text.chars().take(8).collect(),
     });
     let is_meaningless = |c: char| crate::text::is_unmapped(c) || (c.is_control() && c != '\t');
     let text = text.filter(|text| !text.is_empty() && !text.contains(is_meaningless));
     (text, font.code_advance(code).x as f32 / hayro_font::UNITS_PER_EM)
+}
+
+/// A font's name in lower case, without the six letters and the plus sign that mark a subset.
+fn base_name(dict: &Dict<'_>) -> String {
+    let name = dict.get::<Name<'_>>("BaseFont");
+    let name = name.as_ref().map_or("", Name::as_str);
+    name.split_once('+')
+        .filter(|(tag, _)| tag.len() == 6)
+        .map_or(name, |(_, name)| name)
+        .to_ascii_lowercase()
+}
+
+/// What a code means in the font Symbol, which Word maps to the private-use area.
+fn symbol_character(code: u8) -> char {
+    let letter = |alphabet: &str, first: u8| alphabet.chars().nth(usize::from(code - first));
+    let known = match code {
+        b'A'..=b'Z' => letter("ΑΒΧΔΕΦΓΗΙϑΚΛΜΝΟΠΘΡΣΤΥςΩΞΨΖ", b'A'),
+        b'a'..=b'z' => letter("αβχδεφγηιϕκλμνοπθρστυϖωξψζ", b'a'),
+        0xB0..=0xB4 => letter("°±″≥×", 0xB0),
+        b'-' => Some('−'),
+        0xA3 => Some('≤'),
+        0xA5 => Some('∞'),
+        0xB7 => Some('•'),
+        0xD7 => Some('·'),
+        b' ' | b'%' | b'('..=b'?' | b'[' | b']' => Some(code.into()),
+        _ => None,
+    };
+    known.unwrap_or(char::REPLACEMENT_CHARACTER)
 }

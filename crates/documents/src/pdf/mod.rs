@@ -48,13 +48,10 @@ pub(crate) fn parse(bytes: &[u8]) -> Result<Document, Error> {
     margins::remove(&mut sheets, count);
     let body = BodyStyle::of(&sheets).ok_or(Error::Empty)?;
     let vocabulary = Vocabulary::of(&sheets);
-    let mut finder = tables::Finder::new(body, &vocabulary);
+    let (tables, placed) = tables::take(&mut sheets, body, &vocabulary)?;
     let mut flow = prose::Flow::default();
-    for sheet in &mut sheets {
-        let tables = finder.take_from(sheet)?;
-        flow.add(sheet, &tables, body);
-    }
-    flow.write(finder.finish()?, &vocabulary, body, &mut outline)?;
+    sheets.iter_mut().zip(placed).for_each(|(sheet, placed)| flow.add(sheet, &placed, body));
+    flow.write(tables, &vocabulary, body, &mut outline)?;
     Ok(outline.finish())
 }
 

@@ -58,7 +58,7 @@ impl BodyStyle {
         let is_emphatic = letters().all(|glyph| glyph.face.is_bold || glyph.face.is_italic);
         let is_capitals =
             letters().all(|glyph| glyph.char.is_ascii_uppercase()) && letters().count() > 6;
-        letters().count() >= 3
+        letters().count() >= 3.max(line.glyphs.len() / 2)
             && (line.size > 1.12 * self.size
                 || (is_other_face && line.size > if is_emphatic { 0.85 } else { 0.97 } * self.size)
                 || (is_capitals

@@ -5,10 +5,11 @@ use super::{
     fonts::Face,
     paragraphs::{self, BodyStyle, Passage},
     sheet::Sheet,
+    tables::Placed,
     wrapping::Vocabulary,
 };
 use crate::{
-    Error, ParagraphKind, Rect, Table, Text,
+    Error, ParagraphKind, Table, Text,
     conventions::{self, Part},
     outline::Outline,
 };
@@ -33,7 +34,7 @@ pub(super) struct Flow {
 
 impl Flow {
     /// Adds what is left on a sheet once its tables, given by their boxes, are taken out.
-    pub fn add(&mut self, sheet: &mut Sheet, tables: &[(Rect, usize)], body: BodyStyle) {
+    pub fn add(&mut self, sheet: &mut Sheet, tables: &[Placed], body: BodyStyle) {
         let phrases = if sheet.is_main { std::mem::take(&mut sheet.phrases) } else { Vec::new() };
         let mut blocks = blocks::stack(blocks::lines(phrases), body.leading);
         // Line numbers and the ticks of axes say nothing, and would confuse the order.

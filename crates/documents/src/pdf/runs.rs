@@ -82,6 +82,8 @@ impl Run {
         let drop = (small.baseline - large.baseline) / large.size;
         match small.size / large.size {
             ..0.4 => false,
+            // The script of a script lies farther out.
+            ..0.75 if self.gap_to(other).abs() < SPACE => (-0.75..0.62).contains(&drop),
             ..0.88 => (-0.62..0.4).contains(&drop),
             _ => drop.abs() < if self.gap_to(other).abs() < SPACE { 0.5 } else { 0.3 },
         }

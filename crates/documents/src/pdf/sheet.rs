@@ -107,14 +107,27 @@ impl Sheet {
                 to: shade.right,
             }));
         }
-        let (rules, dividers) = (Rules::new(rules), Rules::new(dividers));
+        let dividers = Rules::new(dividers);
 
-        let phrases = runs::chain(runs::words(&glyphs(drawing, fonts, turn)), |phrase, word| {
-            let gap = phrase.gap_to(word);
-            let is_divided =
-                || dividers.separate(phrase.right, word.left, word.baseline - 0.3 * word.size);
-            gap < PHRASE_GAP && (gap < 0.2 || !is_divided())
-        });
+        let mut phrases =
+            runs::chain(runs::words(&glyphs(drawing, fonts, turn)), |phrase, word| {
+                let gap = phrase.gap_to(word);
+                let is_divided =
+                    || dividers.separate(phrase.right, word.left, word.baseline - 0.3 * word.size);
+                gap < PHRASE_GAP && (gap < 0.2 || !is_divided())
+            });
+        // Some journals type their rules, as dots or dashes.
+        let is_typed_rule = |phrase: &mut Run| {
+            phrase.glyphs.len() >= 10
+                && phrase.glyphs.iter().all(|glyph| ".·_-–—…".contains(glyph.char))
+        };
+        let typed = phrases.extract_if(.., is_typed_rule);
+        rules.extend(typed.map(|rule| Rule {
+            at: rule.baseline - 0.15 * rule.size,
+            from: rule.left,
+            to: rule.right,
+        }));
+        let rules = Rules::new(rules);
         let bounds = turn.upright_rect(Rect {
             left: 0.0,
             top: 0.0,
@@ -122,6 +135,11 @@ impl Sheet {
             bottom: drawing.height,
         });
         Self { page, turn, bounds, is_main, phrases, rules, dividers }
+    }
+
+    /// Whether this is the next page after `other`, read in the same direction.
+    pub fn follows(&self, other: &Self) -> bool {
+        self.page == other.page + 1 && self.turn == other.turn && self.is_main
     }
 
     /// The phrases whose baselines lie between two heights.

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use super::region::Line;
+use super::line::Line;
 use crate::{Rect, pdf::runs::Run};
 
 /// The width of a table is examined in this many steps.
@@ -33,9 +33,9 @@ impl Gap<'_> {
 }
 
 impl Columns {
-    /// Takes gutters one at a time, each where the most gaps not yet explained line up and the
+    /// Takes the vertical rules at `dividers`, and then gutters one at a time, each where the most gaps not yet explained line up and the
     /// fewest phrases cross. So a head or a remark that spans columns does not hide them.
-    pub fn find(lines: &[Line]) -> Self {
+    pub fn find(lines: &[Line], dividers: &[f32]) -> Self {
         let Rect { left, right, .. } =
             lines.iter().map(|line| line.rect).reduce(Rect::union).unwrap_or_default();
         let step = (right - left).max(1.0) / STEPS as f32;
@@ -60,13 +60,25 @@ impl Columns {
 
         let mut gaps = Vec::new();
         for (index, line) in lines.iter().enumerate() {
-            gaps.extend(line.phrases.windows(2).map(|pair| Gap {
-                line: index,
-                before: &pair[0],
-                after: &pair[1],
-            }));
+            // Cells centred on a row stand side by side on different baselines.
+            let is_beside =
+                |other: &&Line| (other.baseline - line.baseline).abs() < 0.8 * line.size;
+            let near = lines[index.saturating_sub(2)..].iter().take(5).filter(is_beside);
+            for before in &line.phrases {
+                let later = near
+                    .clone()
+                    .flat_map(|line| &line.phrases)
+                    .filter(|after| after.left > before.right);
+                let after = later.min_by(|a, b| a.left.total_cmp(&b.left));
+                gaps.extend(after.map(|after| Gap { line: index, before, after }));
+            }
         }
         let mut gutters = Vec::new();
+        for &at in dividers.iter().take(MOST_COLUMNS) {
+            if gaps.extract_if(.., |gap| gap.holds(at)).count() > 0 {
+                gutters.push(at - 0.5..at + 0.5);
+            }
+        }
         for _ in 0..MOST_COLUMNS {
             let support = tally(&mut gaps.iter().map(|gap| (gap.before.right, gap.after.left)));
             let scores: Vec<_> = (0..=STEPS)
@@ -147,7 +159,8 @@ fn middle(gutter: &Range<f32>) -> f32 {
 /// Whether gaps that line up part two cells, and are not a loose space or the one in `3.2 ± 0.4`.
 fn is_between_cells(gaps: &[Gap<'_>]) -> bool {
     let is_within_value = |gap: &Gap<'_>| {
-        let follows_figure = gap.before.last_char().is_ascii_digit();
+        let follows_figure =
+            gap.before.last_char().is_ascii_digit() && gap.before.gap_to(gap.after) < 2.0;
         gap.before.last_char() == '±' || (follows_figure && "±([".contains(gap.after.first_char()))
     };
     let is_in_head = gaps.iter().any(|gap| gap.line < 3 && !is_within_value(gap));

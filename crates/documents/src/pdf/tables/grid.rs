@@ -2,10 +2,14 @@
 
 use std::ops::Range;
 
-use super::{body, columns::Columns, head, region::Line};
+use super::{body, columns::Columns, head, line::Line};
 use crate::{
     Cell, DoubtKind, Rect, Text, conventions,
-    pdf::{runs::Run, sheet::Sheet, wrapping::Vocabulary},
+    pdf::{
+        runs::Run,
+        sheet::{Rule, Sheet},
+        wrapping::Vocabulary,
+    },
 };
 
 /// What one line has in one cell.
@@ -20,10 +24,10 @@ impl Piece {
     pub fn is_figure(&self) -> bool {
         self.columns.start > 0 && conventions::is_figure(self.text.as_str())
     }
+}
 
-    pub fn shares_column(&self, columns: &Range<usize>) -> bool {
-        self.columns.start < columns.end && columns.start < self.columns.end
-    }
+pub(super) fn overlap(a: &Range<usize>, b: &Range<usize>) -> bool {
+    a.start < b.end && b.start < a.end
 }
 
 /// The pieces of one cell, from the top down. Never empty.
@@ -56,7 +60,6 @@ pub(super) struct Frame<'a> {
 }
 
 /// Rows of cells as [`Table::from_rows`](crate::Table) takes them.
-#[derive(Default)]
 pub(super) struct Grid {
     pub head: Vec<Vec<Cell>>,
     pub body: Vec<Vec<Cell>>,
@@ -100,7 +103,7 @@ impl Frame<'_> {
         if !(1..self.columns.count()).all(is_divided) {
             return None;
         }
-        let passes = |rule: &&crate::pdf::sheet::Rule| rule.covers(run.baseline - 0.3 * run.size);
+        let passes = |rule: &&Rule| rule.covers(run.baseline - 0.3 * run.size);
         let left = dividers
             .between(self.rect.left, run.left + 1.0)
             .rfind(passes)

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use super::grid::{Frame, Piece, Stack};
+use super::grid::{Frame, Piece, Stack, overlap};
 
 /// No head has more lines than this.
 const MOST_LINES: usize = 14;
@@ -49,10 +49,9 @@ pub(super) fn line_count(frame: Frame<'_>, lines: &[Vec<Piece>]) -> usize {
     };
     for next in ruled {
         let band = &lines[end..next];
-        if band.iter().any(has_figure)
-            || starts(band) < 2
-            || starts(band) <= starts(&lines[start..end])
-        {
+        let is_row =
+            band.iter().any(has_figure) && band.iter().any(|line| line[0].columns.start == 0);
+        if is_row || starts(band) < 2 || starts(band) <= starts(&lines[start..end]) {
             break;
         }
         (start, end) = (end, next);
@@ -60,149 +59,154 @@ pub(super) fn line_count(frame: Frame<'_>, lines: &[Vec<Piece>]) -> usize {
     end
 }
 
-/// The cells of a head. Pieces with the same columns, one under another, are one wrapped cell.
+/// The cells of a head, each reaching down to the next one under it or to the body.
 pub(super) fn stacks<'a>(frame: Frame<'_>, lines: &'a [Vec<Piece>]) -> Vec<Stack<'a>> {
-    let mut stacks: Vec<Stack<'a>> = Vec::new();
-    for (index, line) in lines.iter().enumerate() {
-        let mut free_from = 0;
-        for (position, piece) in line.iter().enumerate() {
-            let free_to =
-                line.get(position + 1).map_or(frame.columns.count(), |next| next.columns.start);
-            let head = Head { frame, lines, index, piece };
-            let columns = frame
-                .boxed_columns(piece)
-                .unwrap_or_else(|| head.span(free_from.min(piece.columns.start)..free_to));
-            free_from = columns.end;
-
-            let overlaps = |stack: &Stack<'_>| {
-                stack.columns.start < columns.end && columns.start < stack.columns.end
-            };
-            let row = stacks
-                .iter()
-                .filter(|stack| overlaps(stack))
-                .map(|stack| stack.rows.end)
-                .max()
-                .unwrap_or(0);
-            match stacks.iter_mut().rfind(|stack| overlaps(stack)) {
-                Some(above)
-                    if above.columns == columns && !frame.is_ruled_between(above.last(), piece) =>
-                {
-                    above.pieces.push(piece)
-                }
-                _ => stacks.push(Stack { rows: row..row + 1, ..Stack::new(piece, columns) }),
-            }
-        }
+    let mut stacks = unwrap(frame, lines);
+    for index in 0..stacks.len() {
+        let boxed = frame.boxed_columns(stacks[index].last());
+        let columns =
+            boxed.unwrap_or_else(|| Head { frame, all: &stacks, own: &stacks[index] }.span());
+        stacks[index].columns = columns;
     }
-    // Each head reaches down to the next one under it, or to the body.
-    let row_count = stacks.iter().map(|stack| stack.rows.end).max().unwrap_or(0);
+    for index in 0..stacks.len() {
+        let above =
+            stacks[..index].iter().filter(|above| overlap(&above.columns, &stacks[index].columns));
+        stacks[index].rows.start = above.map(|above| above.rows.start + 1).max().unwrap_or(0);
+    }
+    let row_count = stacks.iter().map(|stack| stack.rows.start + 1).max().unwrap_or(0);
     stacks.iter_mut().for_each(|stack| stack.rows.end = row_count);
     stacks
 }
 
-/// One piece of a head, among the rest.
+/// Stacks the lines of each wrapped head: those that stand one to one, with no rule between.
+fn unwrap<'a>(frame: Frame<'_>, lines: &'a [Vec<Piece>]) -> Vec<Stack<'a>> {
+    let mut stacks: Vec<Stack<'a>> = Vec::new();
+    for (index, line) in lines.iter().enumerate() {
+        for piece in line {
+            let wraps = |above: &&mut Stack<'a>| {
+                let upper = above.last();
+                let upper_line = lines[..index]
+                    .iter()
+                    .rfind(|line| line.iter().any(|other| std::ptr::eq(other, upper)));
+                line.iter().filter(|lower| overlap(&lower.columns, &above.columns)).count() == 1
+                    && !frame.is_ruled_between(upper, piece)
+                    && upper_line.is_some_and(|upper_line| {
+                        upper_line
+                            .iter()
+                            .filter(|other| overlap(&other.columns, &piece.columns))
+                            .count()
+                            <= 1
+                            && (frame.boxed_columns(piece).is_some()
+                                || !are_subheads(upper_line, upper, line, piece))
+                    })
+            };
+            let above = stacks.iter_mut().filter(|above| overlap(&above.columns, &piece.columns));
+            match above
+                .max_by(|a, b| a.last().run.baseline.total_cmp(&b.last().run.baseline))
+                .filter(wraps)
+            {
+                Some(above) => {
+                    above.pieces.push(piece);
+                    above.columns = above.columns.start.min(piece.columns.start)
+                        ..above.columns.end.max(piece.columns.end);
+                }
+                None => stacks.push(Stack::new(piece, piece.columns.clone())),
+            }
+        }
+    }
+    stacks
+}
+
+/// Without a rule, whether `lower` is a subhead and not the wrapped end of `upper`: its line
+/// fills a neighbouring column that the upper line leaves empty, and does not read on.
+fn are_subheads(upper_line: &[Piece], upper: &Piece, lower_line: &[Piece], lower: &Piece) -> bool {
+    let is_uncovered_neighbour = |other: &Piece| {
+        let is_neighbour =
+            other.columns.start == lower.columns.end || other.columns.end == lower.columns.start;
+        is_neighbour
+            && other.columns.start > 0
+            && !upper_line.iter().any(|upper| overlap(&upper.columns, &other.columns))
+    };
+    let first = lower.run.first_char();
+    let reads_on = (first.is_lowercase() && lower.run.glyphs.len() > 2) || "([".contains(first);
+    let repeats = lower_line.iter().filter(|other| other.text == lower.text).count() > 1;
+    let is_top_aligned = upper_line[0].columns.start == 0;
+    let is_spaced = lower.run.baseline - upper.run.baseline > 1.55 * lower.run.size;
+    lower.columns.start > 0
+        && lower_line.iter().any(is_uncovered_neighbour)
+        && (is_spaced || (!reads_on && (repeats || is_top_aligned)))
+}
+
+/// One head, among all of a table's.
 struct Head<'a> {
     frame: Frame<'a>,
-    lines: &'a [Vec<Piece>],
-    index: usize,
-    piece: &'a Piece,
+    all: &'a [Stack<'a>],
+    own: &'a Stack<'a>,
 }
 
 impl Head<'_> {
-    /// The columns that the piece stands over, within those that its line leaves `free`.
-    fn span(&self, mut free: Range<usize>) -> Range<usize> {
-        let own = self.piece.columns.clone();
-        if self.below().all(|lower| lower.columns.end == 1) || own == (0..1) {
+    /// The columns that the head stands over.
+    fn span(&self) -> Range<usize> {
+        let (own, rect) = (self.own.columns.clone(), self.own.rect());
+        let underline = self.underline();
+        let is_over_others = self.below().any(|lower| overlap(&lower.columns, &own));
+        if own == (0..1) || !(is_over_others || underline.is_some()) {
             return own;
         }
-        let underline = self.underline();
-        if let Some(ruled) = &underline {
-            let others = self.lines[self.index].iter().filter(|other| other.shares_column(ruled));
-            if others.count() == 1 {
-                return ruled.clone();
-            }
-            free = free.start.max(ruled.start)..free.end.min(ruled.end);
-        }
-        // A head can spread only over columns that have heads of their own lower down.
+        // A head spreads over columns that have heads lower down, and none beside it.
         let is_open = |column: &usize| {
-            let is_in = |other: &Piece| other.columns.contains(column);
-            let is_beside = |other: &&Piece| {
-                (other.run.baseline - self.piece.run.baseline).abs() < 0.8 * other.run.size
+            let is_in = |other: &Stack<'_>| other.columns.contains(column);
+            let is_beside = |other: &&Stack<'_>| {
+                other.rect().top < rect.bottom - 2.0 && rect.top + 2.0 < other.rect().bottom
             };
             *column > 0
-                && self.below().any(is_in)
-                && !self.lines.iter().flatten().filter(is_beside).any(is_in)
+                && underline
+                    .as_ref()
+                    .map_or_else(|| self.below().any(is_in), |ruled| ruled.contains(column))
+                && !self.all.iter().filter(is_beside).any(is_in)
         };
-        let start = (free.start..own.start).rev().take_while(is_open).last().unwrap_or(own.start);
-        let end = (own.end..free.end).take_while(is_open).last().map_or(own.end, |last| last + 1);
-        if own.len() == 1 && underline.is_none() && !self.is_over_subheads() {
-            return own;
+        let start = (0..own.start).rev().take_while(is_open).last().unwrap_or(own.start);
+        let end = (own.end..self.frame.columns.count())
+            .take_while(is_open)
+            .last()
+            .map_or(own.end, |last| last + 1);
+        if underline.is_some_and(|ruled| start <= ruled.start.max(1) && ruled.end <= end) {
+            return start..end;
         }
 
-        let (columns, run) = (self.frame.columns, &self.piece.run);
-        let off_centre = |span: &Range<usize>| {
-            let (left, right) = columns.edges(span);
-            (left.midpoint(right) - run.rect().centre()).abs() / (right - left).max(1.0)
+        let is_flush = |lower: &Stack<'_>| {
+            lower.columns.start == own.start && (lower.rect().left - rect.left).abs() < 1.0
         };
-        let first_below = self.below().filter(|lower| lower.columns.start == own.start);
-        if first_below.into_iter().any(|lower| (lower.run.left - run.left).abs() < 1.0) {
+        if self.below().any(is_flush) {
             return own.start..end;
         }
+        let is_centred = |span: &Range<usize>| {
+            let (left, right) = self.frame.columns.edges(span);
+            (left.midpoint(right) - rect.centre()).abs()
+                < (0.04 * (right - left)).max(self.own.last().run.size)
+        };
         let spans =
             (start..=own.start).flat_map(|start| (own.end..=end).map(move |end| start..end));
-        let centred = spans.filter(|span| off_centre(span) < 0.09).max_by_key(Range::len);
-        centred.unwrap_or(own)
+        spans.filter(is_centred).max_by_key(Range::len).unwrap_or(own)
     }
 
-    /// The pieces of the head that are clearly lower than this one.
-    fn below(&self) -> impl Iterator<Item = &Piece> {
-        let limit = self.piece.run.baseline + 0.8 * self.piece.run.size;
-        self.lines[self.index + 1..]
-            .iter()
-            .flatten()
-            .filter(move |lower| lower.run.baseline > limit)
+    /// The heads that start below this one's end.
+    fn below(&self) -> impl Iterator<Item = &Stack<'_>> {
+        let bottom = self.own.rect().bottom;
+        self.all.iter().filter(move |lower| lower.rect().top > bottom - 2.0)
     }
 
-    /// The columns of a short rule under the piece, which is how journals mark a spanning head.
+    /// The columns of a rule between this head and lower ones, as journals mark a spanning head.
     fn underline(&self) -> Option<Range<usize>> {
-        let run = &self.piece.run;
-        let lowest = self.below().map(|lower| lower.run.baseline).fold(run.baseline, f32::max);
+        let run = &self.own.last().run;
+        let lowest =
+            self.below().map(|lower| lower.last().run.baseline).fold(run.baseline, f32::max);
         let mut rules = self.frame.sheet.rules.between(run.baseline + 0.17 * run.size, lowest);
         let rule = rules.find(|rule| rule.covers(run.rect().centre()))?;
-        let ruled = self.frame.columns.under(rule.from + 3.0, rule.to - 3.0);
-        // A rule under a row of subheads is theirs, and not this head's.
-        let between = self
-            .below()
-            .filter(|lower| lower.run.baseline < rule.at && lower.shares_column(&ruled));
-        let mut baselines: Vec<_> = between.map(|lower| lower.run.baseline).collect();
-        let count = baselines.len();
-        baselines.dedup_by(|a, b| (*a - *b).abs() < 1.0);
-        let is_own =
-            ruled.start <= self.piece.columns.start && self.piece.columns.end <= ruled.end + 1;
-        (is_own && baselines.len() == count)
-            .then(|| ruled.start.max(self.piece.columns.start.min(1))..ruled.end)
-    }
-
-    /// Without a rule, whether the next line holds subheads and not the wrapped ends of this
-    /// line's heads: it repeats itself, or it fills columns that this line leaves empty.
-    fn is_over_subheads(&self) -> bool {
-        let line = &self.lines[self.index];
-        let Some(first) = self.below().find(|lower| lower.shares_column(&self.piece.columns))
-        else {
-            return false;
+        let is_nearer = |lower: &Stack<'_>| {
+            lower.last().run.baseline < rule.at && overlap(&lower.columns, &self.own.columns)
         };
-        let next: Vec<_> = self
-            .below()
-            .filter(|lower| (lower.run.baseline - first.run.baseline).abs() < 1.0)
-            .collect();
-        let is_uncovered = |lower: &&&Piece| {
-            lower.columns.start > 0 && !line.iter().any(|upper| upper.shares_column(&lower.columns))
-        };
-        let is_wrapped_end = first.run.first_char().is_lowercase() && first.run.glyphs.len() > 2
-            || "([".contains(first.run.first_char());
-        let repeats = next.iter().filter(|lower| lower.text == first.text).count() > 1;
-        let is_top_aligned = line[0].columns.start == 0;
-        let is_spaced = first.run.baseline - self.piece.run.baseline > 1.5 * first.run.size;
-        next.iter().any(|lower| is_uncovered(&lower))
-            && (is_spaced || !is_wrapped_end && (repeats || is_top_aligned))
+        (!self.below().any(is_nearer))
+            .then(|| self.frame.columns.under(rule.from + 3.0, rule.to - 3.0))
     }
 }

@@ -1,245 +1,205 @@
 //! Tables, rebuilt from the positions of their text and rules.
 //!
 //! A [`caption`] leads to a [`region`] of lines. Strips of white part those into [`columns`],
-//! and [`head`] and [`body`] stack wrapped lines into the cells of a [`grid`].
+//! [`head`] and [`body`] stack wrapped lines into cells, and [`rows`] lines those up in a [`grid`].
 
 mod body;
 mod caption;
 mod columns;
+mod draft;
 mod grid;
 mod head;
+mod line;
 mod region;
+mod rows;
 
 use self::{
     caption::Caption,
-    columns::Columns,
-    grid::{Frame, Grid},
-    region::{Line, Region, Search},
+    draft::{Draft, Part},
+    line::Line,
+    region::{Region, Search},
 };
 use super::{paragraphs::BodyStyle, runs::Run, sheet::Sheet, wrapping::Vocabulary};
-use crate::{DoubtKind, Error, Place, Rect, Table, Text, conventions, error::at_most, limits};
+use crate::{DoubtKind, Error, Rect, Table, conventions};
 
 /// No page has room for more tables than this.
 const MOST_ON_A_PAGE: usize = 12;
 
-/// A table that may yet be continued.
-struct Draft {
-    label: String,
-    caption: Text,
-    place: Place,
-    grid: Grid,
-    footnotes: Vec<Text>,
-    /// Why it has no rows, if it gets none.
-    doubt: DoubtKind,
-    /// Its latest part, if it has any.
-    part: Option<Part>,
+/// A table's box on a sheet, and its index among the paper's tables.
+pub(super) type Placed = (Rect, usize);
+
+/// Takes the tables out of a paper's sheets. Returns them, and where they were on each sheet.
+pub(super) fn take(
+    sheets: &mut [Sheet],
+    body: BodyStyle,
+    vocabulary: &Vocabulary,
+) -> Result<(Vec<Table>, Vec<Vec<Placed>>), Error> {
+    let placed = vec![Vec::new(); sheets.len()];
+    let mut finder =
+        Finder { sheets, at: 0, body, vocabulary, drafts: Vec::new(), placed, unfinished: None };
+    for at in 0..finder.sheets.len() {
+        finder.at = at;
+        finder.take_rest();
+        for caption in caption::find(finder.sheet(), MOST_ON_A_PAGE) {
+            finder.take_captioned(&caption);
+            finder.take_rest();
+        }
+    }
+    let Finder { sheets, drafts, placed, .. } = finder;
+    let tables: Result<_, _> =
+        drafts.into_iter().map(|draft| draft.finish(sheets, vocabulary)).collect();
+    Ok((tables?, placed))
 }
 
-struct Part {
-    rect: Rect,
-    columns: Columns,
-    /// The table's very first line, by which a repeated head is known.
-    first_line: Text,
-}
-
-/// Takes the tables out of a paper's sheets, in order.
-pub(super) struct Finder<'a> {
+struct Finder<'a> {
+    sheets: &'a mut [Sheet],
+    /// The index of the sheet being searched.
+    at: usize,
     body: BodyStyle,
     vocabulary: &'a Vocabulary,
     drafts: Vec<Draft>,
-    /// The index of a table that ended at the foot of a column, with its box there and its page.
-    unfinished: Option<(usize, Rect, u32)>,
+    placed: Vec<Vec<Placed>>,
+    unfinished: Option<Unfinished>,
 }
 
-impl<'a> Finder<'a> {
-    pub fn new(body: BodyStyle, vocabulary: &'a Vocabulary) -> Self {
-        Self { body, vocabulary, drafts: Vec::new(), unfinished: None }
+/// A table that ended at the foot of a column, and so may run on.
+#[derive(Clone, Copy)]
+struct Unfinished {
+    draft: usize,
+    sheet: usize,
+    rect: Rect,
+}
+
+impl Finder<'_> {
+    fn sheet(&self) -> &Sheet {
+        &self.sheets[self.at]
     }
 
-    /// Removes the tables from a sheet. Returns each one's box and its index among all tables.
-    pub fn take_from(&mut self, sheet: &mut Sheet) -> Result<Vec<(Rect, usize)>, Error> {
-        let mut found = Vec::new();
-        if sheet.is_main {
-            while found.len() < MOST_ON_A_PAGE
-                && let Some(part) = self.take_rest(sheet)?
-            {
-                found.push(part);
-            }
-        }
-        for caption in caption::find(sheet, MOST_ON_A_PAGE) {
-            found.extend(self.take_captioned(&caption, sheet)?);
-            if self.unfinished.is_some_and(|(.., page)| page == sheet.page) {
-                found.extend(self.take_rest(sheet)?);
-            }
-        }
-        Ok(found)
+    fn search(&self) -> Search<'_> {
+        Search { sheet: self.sheet(), body: self.body }
     }
 
-    pub fn finish(self) -> Result<Vec<Table>, Error> {
-        let table = |draft: Draft| {
-            let Grid { head, body } = draft.grid;
-            let header_rows = head.len();
-            let mut table = Table::from_rows(head.into_iter().chain(body).collect())?;
-            table.doubt = (table.row_count() == 0).then_some(draft.doubt);
-            (table.label, table.caption, table.footnotes) =
-                (Some(draft.label), draft.caption, draft.footnotes);
-            (table.header_rows, table.place) = (header_rows, draft.place);
-            Ok(table)
-        };
-        self.drafts.into_iter().map(table).collect()
-    }
-
-    fn take_captioned(
-        &mut self,
-        caption: &Caption,
-        sheet: &mut Sheet,
-    ) -> Result<Option<(Rect, usize)>, Error> {
+    fn take_captioned(&mut self, caption: &Caption) {
         let text = self.vocabulary.join(&caption.lines, |_, _| false);
-        let Some(label) = conventions::table_label(text.as_str()) else { return Ok(None) };
-        let search = Search { sheet, body: self.body };
-        let region = search.by(caption);
-        let earlier = self.drafts.iter().rposition(|draft| draft.label == label.name);
-        let is_set_apart = caption.lines[0].glyphs[0].face != self.body.face
-            || !caption.lines[0].has_size(self.body.size);
-        let is_over_blank = is_clear_below(sheet, caption.rect, 5.0 * caption.size);
-        if region.is_none() && (earlier.is_some() || !(is_set_apart || is_over_blank)) {
-            return Ok(None);
+        let Some((label, mut words)) = conventions::split_caption(&text) else { return };
+        let found = self
+            .search()
+            .by(caption)
+            .map(|region| (Part::new(self.sheets, self.at, &region), region));
+        let earlier = self.drafts.iter().rposition(|draft| draft.label == label);
+        let is_over_blank = is_clear_below(self.sheet(), caption.rect, 5.0 * caption.size);
+        if found.is_none() {
+            // Without a table it may be a sentence, or a list of tables printed elsewhere.
+            let first = &caption.lines[0];
+            let is_set_apart =
+                first.glyphs[0].face != self.body.face || !first.has_size(self.body.size);
+            if earlier.is_some() || label.contains('S') || !(is_set_apart || is_over_blank) {
+                return;
+            }
         }
 
-        let mut draft = Draft {
-            label: label.name,
-            caption: text.tail(label.caption_start),
-            place: sheet.place(
-                region.as_ref().map_or(caption.rect, |region| region.rect.union(caption.rect)),
-            ),
-            grid: Grid::default(),
-            footnotes: Vec::new(),
-            doubt: if is_over_blank { DoubtKind::ImageOnly } else { DoubtKind::UnclearLayout },
-            part: None,
+        let is_continued = words.is_empty() || conventions::says_continued(words.as_str());
+        let goes_on = |&index: &usize| {
+            let draft = &self.drafts[index];
+            let is_announced = is_continued || draft.caption.as_str() == words.as_str();
+            draft.parts.is_empty()
+                || (is_announced
+                    && found.as_ref().is_some_and(|(part, _)| draft.goes_on_in(part, true)))
         };
-        let is_continued =
-            draft.caption.is_empty() || draft.caption.as_str().to_lowercase().contains("cont");
-        let columns = region.as_ref().map(|region| Columns::find(&region.lines));
-        let index = match earlier.map(|index| (index, &self.drafts[index])) {
-            Some((index, earlier)) if earlier.part.is_none() => index,
-            Some((index, earlier))
-                if is_continued && earlier.goes_on_in(region.as_ref(), columns.as_ref()) =>
-            {
-                index
+        let draft = earlier.filter(goes_on).unwrap_or_else(|| {
+            if let Some(earlier) = earlier.filter(|_| is_continued) {
+                words = self.drafts[earlier].caption.clone();
             }
-            earlier => {
-                if let Some((_, earlier)) = earlier.filter(|_| is_continued) {
-                    draft.caption = earlier.caption.clone();
-                }
-                self.drafts.push(draft);
-                self.drafts.len() - 1
-            }
-        };
+            let rect =
+                found.as_ref().map_or(caption.rect, |(part, _)| part.rect.union(caption.rect));
+            self.drafts.push(Draft {
+                label,
+                caption: words,
+                place: self.sheet().place(rect),
+                parts: Vec::new(),
+                notes: Vec::new(),
+                doubt: if is_over_blank { DoubtKind::ImageOnly } else { DoubtKind::UnclearLayout },
+            });
+            self.drafts.len() - 1
+        });
 
-        let is_last = is_clear_below(sheet, caption.rect, f32::MAX);
-        self.unfinished = is_last.then_some((index, caption.rect, sheet.page));
-        sheet.clear(caption.rect.grown(0.5));
-        let rect =
-            region.map_or(Ok(caption.rect), |region| self.add_part(index, &region, sheet))?;
-        Ok(Some((rect.union(caption.rect), index)))
+        self.claim(draft, caption.rect.grown(0.5));
+        if let Some((part, region)) = found {
+            self.add_part(draft, part, region.notes);
+        }
     }
 
     /// Takes the rest of a table that runs on, with no caption, at the head of the next column.
-    fn take_rest(&mut self, sheet: &mut Sheet) -> Result<Option<(Rect, usize)>, Error> {
-        let Some((index, rect, page)) = self.unfinished else { return Ok(None) };
-        let is_later = |phrase: &&Run| {
-            page + 1 == sheet.page || (page == sheet.page && phrase.left > rect.right)
-        };
-        let later = || sheet.phrases.iter().filter(is_later).map(Run::rect);
-        let Some(left) = later().map(|rect| rect.left).reduce(f32::min) else { return Ok(None) };
-        let is_same_column = page != sheet.page && rect.left - left < 0.25 * sheet.bounds.width();
-        let left = if is_same_column { rect.left } else { left - 2.0 };
+    fn take_rest(&mut self) {
+        for _ in 0..MOST_ON_A_PAGE {
+            let Some(Unfinished { draft, .. }) = self.unfinished else { return };
+            let Some(span) = self.next_column() else { return };
+            let search = self.search();
+            let has_rows = !self.drafts[draft].parts.is_empty();
+            let top = Rect {
+                top: span.top - 3.0 * self.body.size,
+                bottom: span.top - 2.0 * self.body.size,
+                ..span
+            };
+            let region =
+                if has_rows { search.downward(span) } else { search.below(top, self.body.size) };
+            let found = region
+                .map(|region: Region| (Part::new(self.sheets, self.at, &region), region.notes));
+            if let Some((part, notes)) =
+                found.filter(|(part, _)| self.drafts[draft].goes_on_in(part, false))
+            {
+                self.add_part(draft, part, notes);
+                continue;
+            }
+            let notes = search.late_notes(span);
+            if has_rows && !notes.is_empty() {
+                self.add_notes(draft, notes);
+                self.unfinished = None;
+            }
+            return;
+        }
+    }
+
+    /// Where the unfinished table would stand in the column after its own, if that is on this sheet.
+    fn next_column(&self) -> Option<Rect> {
+        let (Unfinished { sheet: index, rect, .. }, sheet) = (self.unfinished?, self.sheet());
+        let is_next_page = sheet.follows(&self.sheets[index]);
+        let is_later =
+            |phrase: &Rect| is_next_page || (index == self.at && phrase.left > rect.right);
+        let later = || sheet.phrases.iter().map(Run::rect).filter(is_later);
+        let margin = later().map(|phrase| phrase.left).reduce(f32::min)?;
+        let is_same_column = is_next_page && rect.left - margin < 0.25 * sheet.bounds.width();
+        let left = if is_same_column { rect.left } else { margin };
         let span = Rect { left, right: left + rect.width(), ..rect };
-        let Some(top) = later().find(|phrase| phrase.shared_width(span) > 0.0) else {
-            return Ok(None);
+        let top = later().find(|phrase| phrase.shared_width(span) > 0.0)?.top;
+        // Its own rules say exactly where it stands.
+        let is_as_wide = |rule: &Rect| {
+            (rule.width() - span.width()).abs() < 3.0
+                && rule.shared_width(span) > 0.8 * span.width()
         };
-
-        let search = Search { sheet, body: self.body };
-        let part = self.drafts[index].part.as_ref();
-        let region = match part {
-            Some(_) => search.downward(Rect { top: top.top, ..span }),
-            None => {
-                search.downward(search.free_span(Rect { bottom: top.top, ..top }, self.body.size))
-            }
-        };
-        let goes_on =
-            |region: &Region| part.is_none_or(|part| part.columns_at(region).suit(&region.lines));
-        let Some(region) = region.filter(goes_on) else { return Ok(None) };
-        Ok(Some((self.add_part(index, &region, sheet)?, index)))
+        let rule =
+            sheet.rules.between(top - 20.0, top + 60.0).map(|rule| rule.rect()).find(is_as_wide);
+        Some(Rect { top, ..rule.unwrap_or(span) })
     }
 
-    /// Adds a region's rows and notes to a table, clears them from the sheet, and returns their box.
-    fn add_part(
-        &mut self,
-        index: usize,
-        region: &Region,
-        sheet: &mut Sheet,
-    ) -> Result<Rect, Error> {
-        let phrases = region.lines.iter().map(|line| line.phrases.len()).sum();
-        at_most(phrases, limits::PDF_PAGE_CELLS, "table cells on a page")?;
-        let draft = &mut self.drafts[index];
-        let mut columns = Columns::find(&region.lines);
-        let mut first_line = region.lines[0].joined().text();
-        let mut may_have_head = true;
-        if let Some(part) = &draft.part {
-            may_have_head = first_line == part.first_line;
-            first_line = part.first_line.clone();
-            if columns.count() != part.columns.count() {
-                columns = part.columns_at(region);
-            }
-        }
-        let grid = Frame { sheet, rect: region.rect, columns: &columns }.grid(
-            &region.lines,
-            may_have_head,
-            self.vocabulary,
-        );
-        if draft.part.is_none() {
-            draft.grid.head = grid.head;
-        }
-        draft.grid.body.extend(grid.body);
-        draft.part = Some(Part { rect: region.rect, columns, first_line });
-
-        let notes = footnotes(&region.notes, self.vocabulary);
-        let rect = region.notes.iter().map(|note| note.rect).fold(region.rect, Rect::union);
-        sheet.clear(region.rect);
-        region
-            .notes
-            .iter()
-            .flat_map(|note| &note.phrases)
-            .for_each(|phrase| sheet.clear(phrase.rect()));
-        self.unfinished = (notes.is_empty() && is_clear_below(sheet, rect, f32::MAX)).then_some((
-            index,
-            region.rect,
-            sheet.page,
-        ));
-        draft.footnotes.extend(notes);
-        Ok(rect)
+    fn add_part(&mut self, draft: usize, part: Part, notes: Vec<Line>) {
+        let rect = part.rect;
+        self.drafts[draft].parts.push(part);
+        self.add_notes(draft, notes);
+        self.claim(draft, rect);
     }
-}
 
-impl Draft {
-    /// Whether a region under "Table 2 (continued)" holds more rows, and not more columns.
-    fn goes_on_in(&self, region: Option<&Region>, columns: Option<&Columns>) -> bool {
-        let (Some(part), Some(region), Some(columns)) = (&self.part, region, columns) else {
-            return false;
-        };
-        let fits = columns.count() == part.columns.count()
-            || (columns.count() < part.columns.count()
-                && part.columns_at(region).suit(&region.lines));
-        fits && (region.lines[0].joined().text() == part.first_line
-            || region.lines.iter().take(2).any(Line::has_figure))
+    fn add_notes(&mut self, draft: usize, mut notes: Vec<Line>) {
+        notes.iter().for_each(|note| self.sheets[self.at].clear(note.rect));
+        self.drafts[draft].notes.append(&mut notes);
     }
-}
 
-impl Part {
-    /// This part's columns, moved to where a later part stands.
-    fn columns_at(&self, region: &Region) -> Columns {
-        self.columns.moved(region.rect.left - self.rect.left)
+    /// Takes an area of the sheet for a table.
+    fn claim(&mut self, draft: usize, rect: Rect) {
+        self.sheets[self.at].clear(rect);
+        self.placed[self.at].push((rect, draft));
+        let is_last = is_clear_below(self.sheet(), rect, f32::MAX);
+        self.unfinished = is_last.then_some(Unfinished { draft, sheet: self.at, rect });
     }
 }
 
@@ -248,20 +208,4 @@ fn is_clear_below(sheet: &Sheet, rect: Rect, distance: f32) -> bool {
     let below = sheet.phrases_between(rect.bottom, rect.bottom + distance);
     // A page number may be left where a paper is too short to show that it repeats.
     below.iter().all(|phrase| phrase.rect().shared_width(rect) <= 0.0 || phrase.glyphs.len() < 4)
-}
-
-/// Joins the lines below a table into notes. Each starts with a mark, or after a short line.
-fn footnotes(lines: &[Line], vocabulary: &Vocabulary) -> Vec<Text> {
-    let margin = lines.iter().map(|line| line.rect.right).fold(f32::MIN, f32::max);
-    let runs: Vec<_> = lines.iter().map(Line::joined).collect();
-    let notes = runs.chunk_by(|line, next| {
-        let is_marked = next.starts_raised() || "*†‡§¶#".contains(next.first_char());
-        !is_marked && !line.had_room_for(next, margin - line.size)
-    });
-    let is_pointer =
-        |note: &Text| note.as_str().len() < 40 && note.as_str().to_lowercase().contains("continue");
-    notes
-        .map(|lines| vocabulary.join(lines, |_, _| false))
-        .filter(|note| !is_pointer(note))
-        .collect()
 }

@@ -1,67 +1,21 @@
 //! Where a table lies: beside which side of its caption, how wide, and down to which line.
 
-use super::caption::{self, Caption};
+use std::ops::Range;
+
+use super::{
+    caption::{self, Caption},
+    line::Line,
+};
 use crate::{
-    Rect, conventions,
+    Rect,
     pdf::{paragraphs::BodyStyle, runs::Run, sheet::Sheet},
 };
 
 /// A gap between baselines wider than this many ems ends a table.
 const WIDEST_GAP: f32 = 4.2;
 
-/// No page holds more lines of a table than this.
-const MOST_LINES: usize = 400;
-
-/// The phrases on one baseline, from left to right. Never empty.
-#[derive(Clone)]
-pub(super) struct Line {
-    pub phrases: Vec<Run>,
-    pub baseline: f32,
-    pub size: f32,
-    pub rect: Rect,
-}
-
-impl Line {
-    fn new(phrases: &[&Run]) -> Self {
-        let largest = phrases.iter().fold(phrases[0], |best, phrase| {
-            if phrase.size > 1.05 * best.size { phrase } else { best }
-        });
-        let rect = phrases.iter().map(|phrase| phrase.rect()).fold(largest.rect(), Rect::union);
-        let mut phrases: Vec<Run> = phrases.iter().copied().cloned().collect();
-        phrases.sort_by(|a, b| a.left.total_cmp(&b.left));
-        Self { phrases, baseline: largest.baseline, size: largest.size, rect }
-    }
-
-    /// All of its phrases as one run.
-    pub fn joined(&self) -> Run {
-        let mut run = self.phrases[0].clone();
-        self.phrases[1..].iter().for_each(|phrase| run.extend(&phrase.glyphs));
-        run
-    }
-
-    pub fn has_figure(&self) -> bool {
-        self.phrases[1..].iter().any(|phrase| conventions::is_figure(phrase.text().as_str()))
-    }
-
-    /// Whether it reads as a line of a paragraph, or of two side by side.
-    fn is_prose(&self, span: Rect) -> bool {
-        let mut stretches = self.phrases.chunk_by(|a, b| a.gap_to(b) < 1.1);
-        let width = |stretch: &[Run]| stretch[stretch.len() - 1].right - stretch[0].left;
-        let is_long =
-            stretches.any(|stretch| width(stretch) > (0.42 * span.width()).max(14.0 * self.size));
-        is_long
-            && self.rect.left < span.left + 3.0 * self.size
-            && !self.has_figure()
-            && self.phrases.chunk_by(|a, b| a.gap_to(b) < 1.1).count() <= 2
-    }
-
-    /// Whether it has cells side by side. A note's mark may stand apart from its words.
-    fn is_tabular(&self, span: Rect) -> bool {
-        let is_marked_note =
-            self.phrases.len() == 2 && self.phrases[0].size < 0.85 * self.phrases[1].size;
-        self.phrases.len() > 1 && !is_marked_note && !self.is_prose(span)
-    }
-}
+/// No page holds more of a table's phrases than this.
+const MOST_PHRASES: usize = 3_000;
 
 /// The lines of a table, and of the notes below it.
 pub(super) struct Region {
@@ -82,36 +36,64 @@ impl Search<'_> {
     /// The table that a caption belongs to: below it, above it or beside it.
     pub fn by(self, caption: &Caption) -> Option<Region> {
         let (rect, size) = (caption.rect, caption.size);
-        let longest = |top: f32, bottom: f32, fits: &dyn Fn(Rect) -> bool| {
-            let rules = self.sheet.rules.between(top, bottom).map(|rule| rule.rect());
-            rules.filter(|&rule| rule.width() > 8.0 * size && fits(rule)).reduce(|best, rule| {
-                if rule.width() > best.width() + 2.0 * size { rule } else { best }
-            })
-        };
-        let is_beside = |rule: Rect| (-10.0 * size..0.0).contains(&rule.shared_width(rect));
 
-        let under = longest(rect.bottom - 0.1 * size, rect.bottom + 5.0 * size, &|rule| {
+        let over = self.longest_rule(rect.top - 3.5 * size..rect.top, size, |rule| {
             rule.shared_width(rect) > 0.0
         });
-        let below = under.and_then(|rule| self.downward(Rect { top: rect.bottom, ..rule }));
-        let over = longest(rect.top - 3.5 * size, rect.top, &|rule| rule.shared_width(rect) > 0.0);
-        let above = over.and_then(|rule| self.upward(rule, rect));
         let distance = |region: &Region| {
             (region.lines[0].rect.top - rect.bottom).max(rect.top - region.rect.bottom)
         };
-        match (below, above) {
+        match (self.below(rect, size), over.and_then(|rule| self.upward(rule, rect))) {
             (Some(below), Some(above)) if 1.5 * distance(&above) < distance(&below) => Some(above),
             (below, above) => below.or(above),
         }
+        .or_else(|| self.beside(rect, size))
+        // The rule over a caption may be the top of a box around its table.
         .or_else(|| {
-            self.downward(longest(rect.top - 1.5 * size, rect.top + 1.5 * size, &is_beside)?)
+            let frame = over.filter(|frame| frame.width() < 0.6 * self.sheet.bounds.width())?;
+            self.downward(Rect { top: rect.bottom, ..frame })
         })
         .or_else(|| self.downward(self.free_span(rect, size)))
     }
 
+    /// The table with rules that starts just below `rect`.
+    pub fn below(self, rect: Rect, size: f32) -> Option<Region> {
+        let heights = rect.bottom - 0.1 * size..rect.bottom + 5.0 * size;
+        let rule = self.longest_rule(heights, size, |rule| rule.shared_width(rect) > 0.0)?;
+        self.downward(Rect { top: rect.bottom, ..rule })
+    }
+
+    /// The table whose top rule is level with a caption in the margin. It ends at the next one.
+    fn beside(self, rect: Rect, size: f32) -> Option<Region> {
+        let is_beside = |rule: Rect| (-12.0 * size..0.0).contains(&rule.shared_width(rect));
+        let rule =
+            self.longest_rule(rect.top - 1.5 * size..rect.top + 1.5 * size, size, is_beside)?;
+        let mut lower = self.sheet.phrases_between(rect.bottom, self.sheet.bounds.bottom).iter();
+        let next = lower
+            .find(|phrase| phrase.rect().shared_width(rect) > 0.0 && caption::opens_any(phrase));
+        self.within(rule, next.map_or(self.sheet.bounds.bottom, |next| next.rect().top))
+    }
+
+    /// The first rule at these heights that `fits`, unless a later one is clearly longer.
+    fn longest_rule(
+        self,
+        heights: Range<f32>,
+        size: f32,
+        fits: impl Fn(Rect) -> bool,
+    ) -> Option<Rect> {
+        let rules = self.sheet.rules.between(heights.start, heights.end).map(|rule| rule.rect());
+        rules
+            .filter(|&rule| rule.width() > 8.0 * size && fits(rule))
+            .reduce(|best, rule| if rule.width() > best.width() + 2.0 * size { rule } else { best })
+    }
+
     /// The table whose top edge is that of `span`.
     pub fn downward(self, span: Rect) -> Option<Region> {
-        let mut lines = self.lines(span, span.top, self.sheet.bounds.bottom);
+        self.within(span, self.sheet.bounds.bottom)
+    }
+
+    fn within(self, span: Rect, floor: f32) -> Option<Region> {
+        let mut lines = self.lines(span, span.top, floor);
         let first = lines.first()?;
         if first.baseline - span.top > WIDEST_GAP * first.size {
             return None;
@@ -152,7 +134,7 @@ impl Search<'_> {
     }
 
     /// For a table without rules: the room below its caption, between any columns of prose.
-    pub fn free_span(self, caption: Rect, size: f32) -> Rect {
+    fn free_span(self, caption: Rect, size: f32) -> Rect {
         let mut span = Rect { top: caption.bottom, ..self.sheet.bounds };
         let near = self.sheet.phrases_between(caption.top - size, caption.bottom + 8.0 * size);
         let is_prose = |phrase: &&Run| {
@@ -180,15 +162,16 @@ impl Search<'_> {
         let mut lines = Vec::new();
         let mut rest = &inside[..];
         while let Some(first) = rest.first()
-            && lines.len() < MOST_LINES
+            && inside.len() - rest.len() < MOST_PHRASES
         {
             let is_level = |other: &&&Run| {
-                other.baseline - first.baseline < 0.3 * other.size
+                other.baseline - first.baseline < 0.42 * other.size
                     || (other.size > 1.15 * first.size
                         && first.glyphs.len() < 4
                         && first.is_level_with(other))
             };
-            let (level, below) = rest.split_at(rest.iter().take_while(is_level).count().max(1));
+            let (level, below) =
+                rest.split_at(rest.iter().take(MOST_PHRASES).take_while(is_level).count().max(1));
             lines.push(Line::new(level));
             rest = below;
         }
@@ -212,11 +195,17 @@ impl Search<'_> {
                     > WIDEST_GAP * line.size.max(previous.size)
                     && !is_boxed()
             });
-            let is_larger = count > 1 && line.size > 1.09 * largest && !line.has_figure();
+            let is_larger = count > 1
+                && line.size > (1.09 * largest).max(0.97 * self.body.size)
+                && !line.has_value();
             let sticks_out = line.rect.left < span.left - 4.0 * line.size
                 || line.rect.right > span.right + 4.0 * line.size;
-            let is_caption = line.phrases.iter().any(caption::opens_any) && !line.has_figure();
-            if is_far || is_larger || is_caption || (sticks_out && !line.has_figure()) {
+            let is_caption = caption::opens_any(&line.phrases[0])
+                || line.phrases.iter().any(|phrase| {
+                    (phrase.glyphs.len() > 15 || phrase.face().is_bold)
+                        && caption::opens_any(phrase)
+                });
+            if is_far || is_larger || is_caption || (sticks_out && !line.has_value()) {
                 break;
             } else if prose_lines > 4 {
                 return count - 4;
@@ -242,11 +231,19 @@ impl Search<'_> {
         let is_closing = |&&end: &&usize| {
             let Some(wait) = is_tabular[end..].iter().position(|&is| is) else { return true };
             let is_ruled_again = ruled.last().is_some_and(|&last| last > end + wait);
-            let figures =
-                lines[end..].iter().take(wait + 6).filter(|line| line.has_figure()).count();
-            let is_note = opens_note(&lines[end]) && !is_tabular[end];
-            let has_data = lines[..end].iter().any(Line::has_figure);
-            has_data && (wait > 4 || (!is_ruled_again && (figures < 2 || is_note)))
+            let is_note = |line: &Line| line.opens_note() || line.is_prose(span);
+            let has_notes = lines[end..end + wait].iter().any(is_note);
+            let goes_on = match (is_ruled_again, has_notes) {
+                (true, true) => wait <= 4,
+                (true, false) => wait <= 12,
+                (false, true) => false,
+                (false, false) => {
+                    wait <= 2
+                        && (lines[end + wait..].iter().take(3).any(Line::has_value)
+                            || lines[end + wait].phrases.len() > 2)
+                }
+            };
+            !goes_on && lines[..end].iter().any(Line::has_value)
         };
         let closing = ruled.iter().find(is_closing).copied();
         let end = closing.unwrap_or(lines.len());
@@ -259,29 +256,42 @@ impl Search<'_> {
                 && !line.phrases[0].first_char().is_uppercase();
             let is_wide = line.rect.left < span.left + 3.0 * line.size
                 && line.rect.width() > 0.6 * span.width();
-            let is_continued = line.joined().text().as_str().to_lowercase().contains("continue");
-            (closing.is_some() || is_close) && !is_wide && !opens_note(line) && !is_continued
+
+            let is_last = index + 1 == lines.len()
+                && line.baseline - above.baseline < 2.5 * line.size
+                && line.phrases[0].glyphs.len() < 40
+                && line.phrases[0].last_char() != '.'
+                && !has_rule_below(index - 1);
+            (closing.is_some() || is_close || is_last)
+                && !is_wide
+                && !line.opens_note()
+                && !line.points_onward()
         };
         last_row + 1 + (last_row + 1..end).take_while(is_wrapped).count()
+    }
+
+    /// The notes at the top of `span`, for a table that ended at the foot of the column before.
+    pub fn late_notes(self, span: Rect) -> Vec<Line> {
+        let lines = self.lines(span, span.top, self.sheet.bounds.bottom);
+        let notes = self.notes(lines, span.top, self.body.size, span);
+        let is_note = notes.first().is_some_and(|first| first.opens_note() || first.is_prose(span));
+        if is_note { notes } else { Vec::new() }
     }
 
     /// The lines after `top` that are notes: close, and smaller than the body text or marked.
     fn notes(self, lines: Vec<Line>, top: f32, table_size: f32, span: Rect) -> Vec<Line> {
         let mut notes: Vec<Line> = Vec::new();
-        for mut line in lines {
-            // Under a wide table, notes in one column may stand beside prose in the other.
-            let size = line.phrases.iter().take(2).map(|phrase| phrase.size).fold(0.0, f32::max);
-            line.phrases.retain(|phrase| phrase.size <= size);
+        for line in lines {
             let gap =
                 (line.rect.top - notes.last().map_or(top, |note| note.rect.bottom)) / line.size;
             let is_small = line.size < 0.96 * self.body.size && line.size < 1.2 * table_size;
-            let is_close = gap < if notes.is_empty() { 2.6 } else { 1.3 };
+            let is_close = gap < if notes.is_empty() { 2.6 } else { 1.8 };
             let is_wrapped =
                 gap < 0.45 && notes.last().is_some_and(|note| line.size < 1.04 * note.size);
-            let is_note = is_wrapped || (is_close && (is_small || opens_note(&line)));
+            let is_note = is_wrapped || (is_close && (is_small || line.opens_note()));
             if !is_note
                 || line.phrases.iter().any(caption::opens_any)
-                || (line.is_tabular(span) && line.has_figure() && line.phrases.len() > 2)
+                || (line.is_tabular(span) && line.has_value() && line.phrases.len() > 2)
             {
                 break;
             }
@@ -291,14 +301,10 @@ impl Search<'_> {
     }
 
     /// Whether a rule between two heights runs across nearly all of `span`.
-    pub fn is_ruled(self, top: f32, bottom: f32, span: Rect) -> bool {
+    fn is_ruled(self, top: f32, bottom: f32, span: Rect) -> bool {
         self.sheet
             .rules
             .between(top, bottom)
             .any(|rule| rule.rect().shared_width(span) > 0.92 * span.width())
     }
-}
-
-pub(super) fn opens_note(line: &Line) -> bool {
-    conventions::opens_footnote(&line.joined().text())
 }
