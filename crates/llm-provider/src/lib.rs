@@ -16,6 +16,8 @@ mod http;
 mod listener;
 mod llm;
 mod message;
+#[cfg(feature = "mock")]
+pub mod mock;
 mod remote;
 mod request;
 mod schema;
