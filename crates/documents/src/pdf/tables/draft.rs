@@ -28,6 +28,7 @@ pub(super) struct Part {
     /// Where its vertical rules are.
     dividers: Vec<f32>,
     columns: Columns,
+    has_unclear_end: bool,
 }
 
 impl Part {
@@ -48,6 +49,7 @@ impl Part {
             lines: lines.clone(),
             columns: Columns::find(lines, &dividers),
             dividers,
+            has_unclear_end: region.has_unclear_end,
         }
     }
 
@@ -105,12 +107,10 @@ impl Draft {
             rows.extend(grid.body);
         }
         let mut table = Table::from_rows(rows)?;
-        let lost_a_row = self.notes.iter().any(|note| {
-            note.has_value() && note.phrases.windows(2).any(|pair| pair[0].gap_to(&pair[1]) > 2.0)
-        });
+        let has_unclear_end = self.parts.iter().any(|part| part.has_unclear_end);
         table.doubt = match table.row_count() {
             0 => Some(self.doubt),
-            _ => lost_a_row.then_some(DoubtKind::UnclearLayout),
+            _ => has_unclear_end.then_some(DoubtKind::UnclearLayout),
         };
         table.footnotes = footnotes(&self.notes, vocabulary);
         (table.label, table.caption) = (Some(self.label), self.caption);

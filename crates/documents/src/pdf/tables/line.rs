@@ -80,6 +80,15 @@ impl Line {
             && self.phrases.chunk_by(|a, b| a.gap_to(b) < 1.1).count() <= 2
     }
 
+    /// Whether it has cells side by side, with gaps too wide for any loosely set sentence.
+    pub fn is_spread(&self, span: Rect) -> bool {
+        self.is_tabular(span)
+            && self
+                .phrases
+                .windows(2)
+                .any(|pair| pair[0].glyphs.len() > 1 && pair[0].gap_to(&pair[1]) > 2.0)
+    }
+
     /// Whether it has cells side by side. A note's mark may stand apart from its words.
     pub fn is_tabular(&self, span: Rect) -> bool {
         let is_marked_note = matches!(&self.phrases[..], [mark, note] if mark.glyphs.len() < 3 && mark.size < 0.85 * note.size && mark.gap_to(note) < 2.0);

@@ -23,6 +23,8 @@ pub(super) struct Region {
     pub rect: Rect,
     pub lines: Vec<Line>,
     pub notes: Vec<Line>,
+    /// Whether what follows closely looks like more rows, so that its end may be misplaced.
+    pub has_unclear_end: bool,
 }
 
 /// Searches one sheet for tables.
@@ -120,7 +122,7 @@ impl Search<'_> {
         let lines = lines.split_off((reached..lines.len()).find(is_top)?);
         let rest = self.lines(rule, caption.bottom, self.sheet.bounds.bottom);
         let mut region = self.region(rule, lines, Vec::new())?;
-        region.notes = self.notes(rest, caption.bottom, region.lines[0].size, rule);
+        region.notes = self.notes(&rest, caption.bottom, region.lines[0].size, rule);
         Some(region)
     }
 
@@ -130,7 +132,15 @@ impl Search<'_> {
         let span = Rect { top: lines[0].rect.top, bottom: last.rect.bottom, ..span };
         let rect = lines.iter().map(|line| line.rect).fold(span, Rect::union);
         let size = lines.iter().map(|line| line.size).fold(0.0, f32::max);
-        Some(Region { notes: self.notes(rest, rect.bottom, size, rect), rect, lines })
+        let notes = self.notes(&rest, rect.bottom, size, rect);
+        let bottom = notes.last().map_or(rect, |note| note.rect).bottom;
+        let has_unclear_end = rest.get(notes.len()).is_some_and(|next| {
+            next.rect.top - bottom < 2.0 * size
+                && (next.size - size).abs() < 0.1
+                && next.is_spread(rect)
+                && next.has_value()
+        });
+        Some(Region { rect, lines, notes, has_unclear_end })
     }
 
     /// For a table without rules: the room below its caption, between any columns of prose.
@@ -217,7 +227,17 @@ impl Search<'_> {
 
     /// How many of the lines are the table's own, before its notes or whatever follows it.
     fn body_len(self, lines: &[Line], span: Rect) -> usize {
-        let is_tabular: Vec<_> = lines.iter().map(|line| line.is_tabular(span)).collect();
+        // Cells centred on a row stand side by side on different baselines.
+        let has_cells = |(index, line): (usize, &Line)| {
+            let is_beside = |other: &Line| {
+                (other.baseline - line.baseline).abs() < 0.8 * line.size
+                    && other.rect.shared_width(line.rect) < -line.size
+            };
+            line.is_tabular(span)
+                || (!line.is_prose(span)
+                    && lines[index.saturating_sub(1)..].iter().take(3).any(is_beside))
+        };
+        let is_tabular: Vec<_> = lines.iter().enumerate().map(has_cells).collect();
         let has_rule_below = |index: usize| {
             let line = &lines[index];
             let limit =
@@ -273,13 +293,13 @@ impl Search<'_> {
     /// The notes at the top of `span`, for a table that ended at the foot of the column before.
     pub fn late_notes(self, span: Rect) -> Vec<Line> {
         let lines = self.lines(span, span.top, self.sheet.bounds.bottom);
-        let notes = self.notes(lines, span.top, self.body.size, span);
+        let notes = self.notes(&lines, span.top, self.body.size, span);
         let is_note = notes.first().is_some_and(|first| first.opens_note() || first.is_prose(span));
         if is_note { notes } else { Vec::new() }
     }
 
     /// The lines after `top` that are notes: close, and smaller than the body text or marked.
-    fn notes(self, lines: Vec<Line>, top: f32, table_size: f32, span: Rect) -> Vec<Line> {
+    fn notes(self, lines: &[Line], top: f32, table_size: f32, span: Rect) -> Vec<Line> {
         let mut notes: Vec<Line> = Vec::new();
         for line in lines {
             let gap =
@@ -289,13 +309,10 @@ impl Search<'_> {
             let is_wrapped =
                 gap < 0.45 && notes.last().is_some_and(|note| line.size < 1.04 * note.size);
             let is_note = is_wrapped || (is_close && (is_small || line.opens_note()));
-            if !is_note
-                || line.phrases.iter().any(caption::opens_any)
-                || (line.is_tabular(span) && line.has_value() && line.phrases.len() > 2)
-            {
+            if !is_note || line.phrases.iter().any(caption::opens_any) || line.is_spread(span) {
                 break;
             }
-            notes.push(line);
+            notes.push(line.clone());
         }
         notes
     }
