@@ -1,0 +1,92 @@
+//! Where threads are kept.
+//!
+//! A store persists rows and runs transactions. The rules of who may write what are in
+//! [`ThreadRow::admit`], once for all stores, and `conformance` holds the tests that each must pass.
+
+mod commit;
+mod listing;
+mod memory;
+
+use std::sync::Arc;
+use std::time::Duration;
+
+pub use commit::{Access, Commit, Lease, Leave, Receipt, ThreadRow, now_micros};
+use futures::future::{BoxFuture, Either, Ready};
+pub use listing::{AskFilter, AskInfo, Status, ThreadFilter, ThreadInfo, find_ask, find_thread};
+pub use memory::MemoryStore;
+
+use crate::log::Sealed;
+use crate::{AskId, Digest, ThreadId};
+
+/// A store that graphs and commands share.
+pub type SharedStore = Arc<dyn Store>;
+
+/// What a store returns later.
+pub type StoreFuture<'a, T> = BoxFuture<'a, Result<T, StoreError>>;
+
+/// The receipt of a commit: at hand already, or to be awaited.
+pub type Queued = Either<Ready<Result<Receipt, StoreError>>, StoreFuture<'static, Receipt>>;
+
+/// Keeps threads, an index of their questions, and the files that they refer to.
+pub trait Store: Send + Sync + 'static {
+    /// How long a lease lasts without a commit from its holder.
+    fn lease_time(&self) -> Duration;
+
+    /// Applies a commit whole, or not at all. The receipt comes once it is as durable as this
+    /// store can make it.
+    ///
+    /// Commits take effect in the order of the calls, whether or not their receipts are awaited.
+    fn commit(&self, commit: Commit) -> Queued;
+
+    /// A thread's events as stored, unverified. Read threads with [`Log::load`](crate::log::Log::load).
+    fn read(&self, thread: ThreadId) -> StoreFuture<'_, Option<StoredLog>>;
+
+    /// Lists threads, newest first.
+    fn threads(&self, filter: ThreadFilter) -> StoreFuture<'_, Vec<ThreadInfo>>;
+
+    /// Lists questions, oldest first.
+    fn asks(&self, filter: AskFilter) -> StoreFuture<'_, Vec<AskInfo>>;
+
+    /// Keeps a file under its [`Digest`], so that a state can refer to it without holding it.
+    fn put_file(&self, bytes: Arc<[u8]>) -> StoreFuture<'_, Digest>;
+
+    /// A file that was kept, unverified. Nodes read files with [`Ctx::file`](crate::Ctx::file).
+    fn file(&self, digest: Digest) -> StoreFuture<'_, Option<Arc<[u8]>>>;
+}
+
+/// A thread as one consistent read found it.
+#[derive(Clone, Debug)]
+pub struct StoredLog {
+    /// Its row in the index.
+    pub info: ThreadInfo,
+    /// The digest of the last event written, kept apart so that a lost tail shows.
+    pub digest: Digest,
+    /// Its events, oldest first.
+    pub events: Vec<Sealed>,
+}
+
+/// Why a store refused or failed.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[allow(missing_docs, reason = "the messages say it")]
+pub enum StoreError {
+    #[error("thread {0} is not in the store")]
+    Missing(ThreadId),
+
+    #[error("thread {0} is already in the store")]
+    Exists(ThreadId),
+
+    #[error("thread {0} was taken over by another process")]
+    LeaseLost(ThreadId),
+
+    #[error("thread {0} is {1}")]
+    Ended(ThreadId, Status),
+
+    #[error("thread {0} has events that its holder has not seen")]
+    Behind(ThreadId),
+
+    #[error("question {0} is not open")]
+    NotOpen(AskId),
+
+    #[error("{0}")]
+    Backend(String),
+}
