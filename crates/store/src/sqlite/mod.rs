@@ -1,0 +1,121 @@
+//! Threads in one SQLite file, which several processes can share.
+
+mod open;
+mod read;
+mod rows;
+mod write;
+mod writer;
+
+use std::fmt::Display;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+use std::time::Duration;
+
+use futures::future::Either;
+use parking_lot::Mutex;
+use pk_runtime::store::{
+    AskFilter, AskInfo, Commit, Queued, StoreError, StoreFuture, StoredLog, ThreadFilter,
+    ThreadInfo,
+};
+use pk_runtime::{Digest, SharedStore, Store, ThreadId};
+use rusqlite::Connection;
+
+use self::writer::Writer;
+
+/// A store in one SQLite file. A commit is on the disk before it is acknowledged, and commits that
+/// arrive together share one write.
+///
+/// Keep the file on a local disk: SQLite's locks do not hold on network drives or synced folders.
+pub struct SqliteStore {
+    readers: Arc<Readers>,
+    writer: Writer,
+    lease_time: Duration,
+}
+
+/// Connections for reading, opened as they are needed. A reader never waits for a writer.
+struct Readers {
+    path: PathBuf,
+    idle: Mutex<Vec<Connection>>,
+}
+
+impl SqliteStore {
+    /// Opens the store, creating the file and its folder if need be, for this user's eyes only.
+    pub fn open(path: impl AsRef<Path>) -> Result<Self, StoreError> {
+        let path = path.as_ref();
+        // An absolute path cannot be taken for a URI or for `:memory:`.
+        let path = std::path::absolute(path).map_err(|error| failed(path, error))?;
+        let connection = open::for_writing(&path).map_err(|error| failed(&path, error))?;
+        Ok(Self {
+            writer: Writer::start(connection, path.clone())
+                .map_err(|error| failed(&path, error))?,
+            readers: Arc::new(Readers { path, idle: Mutex::default() }),
+            lease_time: Duration::from_secs(5),
+        })
+    }
+
+    /// How long a thread stays reserved for a process that has died. The default is 5 seconds.
+    pub fn with_lease_time(self, lease_time: Duration) -> Self {
+        Self { lease_time, ..self }
+    }
+
+    /// The store, ready to hand to a graph.
+    pub fn shared(self) -> SharedStore {
+        Arc::new(self)
+    }
+
+    fn query<T: Send + 'static>(
+        &self,
+        query: impl FnOnce(&mut Connection) -> rusqlite::Result<T> + Send + 'static,
+    ) -> StoreFuture<'_, T> {
+        let readers = self.readers.clone();
+        let run = move || {
+            let idle = readers.idle.lock().pop();
+            let mut connection = idle.map_or_else(|| open::connect(&readers.path), Ok)?;
+            let found = query(&mut connection);
+            readers.idle.lock().push(connection);
+            found
+        };
+        Box::pin(async {
+            let path = &self.readers.path;
+            let found =
+                tokio::task::spawn_blocking(run).await.map_err(|error| failed(path, error))?;
+            found.map_err(|error| failed(path, error))
+        })
+    }
+}
+
+impl Store for SqliteStore {
+    fn lease_time(&self) -> Duration {
+        self.lease_time
+    }
+
+    fn commit(&self, commit: Commit) -> Queued {
+        let lease_time = self.lease_time;
+        Either::Right(self.writer.submit(move |db| write::commit(db, &commit, lease_time)))
+    }
+
+    fn read(&self, thread: ThreadId) -> StoreFuture<'_, Option<StoredLog>> {
+        self.query(move |db| read::log(db, thread))
+    }
+
+    fn threads(&self, filter: ThreadFilter) -> StoreFuture<'_, Vec<ThreadInfo>> {
+        self.query(move |db| read::threads(db, &filter))
+    }
+
+    fn asks(&self, filter: AskFilter) -> StoreFuture<'_, Vec<AskInfo>> {
+        self.query(move |db| read::asks(db, &filter))
+    }
+
+    fn put_file(&self, bytes: Arc<[u8]>) -> StoreFuture<'_, Digest> {
+        let digest = Digest::of(&bytes);
+        self.writer.submit(move |db| write::file(db, digest, &bytes).map(|()| Ok(digest)))
+    }
+
+    fn file(&self, digest: Digest) -> StoreFuture<'_, Option<Arc<[u8]>>> {
+        self.query(move |db| read::file(db, digest))
+    }
+}
+
+fn failed(path: &Path, cause: impl Display) -> StoreError {
+    StoreError::Backend(format!("cannot use the store {}: {cause}", path.display()))
+}

@@ -1,0 +1,97 @@
+//! The queries.
+
+use std::sync::Arc;
+
+use pk_runtime::log::Sealed;
+use pk_runtime::store::{AskFilter, AskInfo, StoredLog, ThreadFilter, ThreadInfo};
+use pk_runtime::{Digest, ThreadId};
+use rusqlite::{Connection, OptionalExtension, Result, Row, ToSql};
+
+use super::rows::{SELECT_THREADS, Thread, parsed, position, timestamp};
+
+pub(super) fn log(db: &mut Connection, id: ThreadId) -> Result<Option<StoredLog>> {
+    // One transaction, so that the row and the events are from the same moment.
+    let db = db.transaction()?;
+    let Some(Thread { number, info, digest, .. }) = Thread::find(&db, id)? else { return Ok(None) };
+    let sealed =
+        |row: &Row| Ok(Sealed { at: row.get(0)?, digest: Digest(row.get(1)?), body: row.get(2)? });
+    let events = db
+        .prepare_cached("SELECT at, digest, body FROM events WHERE position >= ? AND position < ? ORDER BY position")?
+        .query_map([position(number, 0), position(number + 1, 0)], sealed)?
+        .collect::<Result<_>>()?;
+    Ok(Some(StoredLog { info, digest, events }))
+}
+
+pub(super) fn threads(db: &Connection, filter: &ThreadFilter) -> Result<Vec<ThreadInfo>> {
+    let mut query = Query::new(SELECT_THREADS);
+    query.id_starts_with("id", &filter.prefix);
+    if let Some(key) = &filter.key {
+        query.require("key = ?", [key.clone()]);
+    }
+    query.run(db, "number DESC", filter.limit, |row| Ok(Thread::from_row(row)?.info))
+}
+
+pub(super) fn asks(db: &Connection, filter: &AskFilter) -> Result<Vec<AskInfo>> {
+    let mut query = Query::new(
+        "SELECT asks.id, threads.id, workflow, title, kind, asked
+         FROM asks JOIN threads ON threads.number = asks.thread",
+    );
+    query.id_starts_with("asks.id", &filter.prefix);
+    if filter.open {
+        query.require("open", []);
+    }
+    query.run(db, "asks.number", filter.limit, |row| {
+        Ok(AskInfo {
+            id: parsed(row, 0)?,
+            thread: parsed(row, 1)?,
+            workflow: row.get(2)?,
+            title: row.get(3)?,
+            kind: row.get(4)?,
+            asked: timestamp(row, 5)?,
+        })
+    })
+}
+
+pub(super) fn file(db: &Connection, digest: Digest) -> Result<Option<Arc<[u8]>>> {
+    let mut select = db.prepare_cached("SELECT bytes FROM files WHERE digest = ?")?;
+    select.query_row([digest.0], |row| Ok(row.get_ref(0)?.as_blob()?.into())).optional()
+}
+
+/// A listing with only the conditions that apply, so that SQLite can pick the right index.
+struct Query {
+    sql: String,
+    values: Vec<Box<dyn ToSql>>,
+}
+
+impl Query {
+    fn new(select: &str) -> Self {
+        Self { sql: format!("{select} WHERE true"), values: Vec::new() }
+    }
+
+    fn require<const N: usize>(&mut self, condition: &str, values: [String; N]) {
+        self.sql += &format!(" AND {condition}");
+        self.values.extend(values.map(|value| Box::new(value) as Box<dyn ToSql>));
+    }
+
+    fn id_starts_with(&mut self, column: &str, prefix: &Option<String>) {
+        if let Some(prefix) = prefix {
+            // Ids are hexadecimal, so `g` sorts after every way to go on.
+            self.require(
+                &format!("{column} >= ? AND {column} < ?"),
+                [prefix.clone(), format!("{prefix}g")],
+            );
+        }
+    }
+
+    fn run<T>(
+        self,
+        db: &Connection,
+        order: &str,
+        limit: Option<usize>,
+        read: impl FnMut(&Row) -> Result<T>,
+    ) -> Result<Vec<T>> {
+        let mut select = db.prepare_cached(&format!("{} ORDER BY {order}", self.sql))?;
+        let rows = select.query_map(rusqlite::params_from_iter(&self.values), read)?;
+        rows.take(limit.unwrap_or(usize::MAX)).collect()
+    }
+}

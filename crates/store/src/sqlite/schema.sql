@@ -1,0 +1,41 @@
+CREATE TABLE threads (
+    number      INTEGER PRIMARY KEY,
+    id          TEXT NOT NULL UNIQUE,
+    workflow    TEXT NOT NULL,
+    title       TEXT NOT NULL,
+    key         TEXT,
+    status      TEXT NOT NULL,
+    events      INTEGER NOT NULL,
+    digest      BLOB NOT NULL,
+    updated     INTEGER NOT NULL,
+    lease       INTEGER,
+    lease_until INTEGER NOT NULL
+) STRICT;
+CREATE INDEX threads_by_key ON threads (key) WHERE key IS NOT NULL;
+
+-- The position is (thread's number << 32) + event's number, so events need no index.
+CREATE TABLE events (
+    position INTEGER PRIMARY KEY,
+    at       INTEGER NOT NULL,
+    digest   BLOB NOT NULL,
+    body     TEXT NOT NULL
+) STRICT;
+
+CREATE TABLE asks (
+    number INTEGER PRIMARY KEY,
+    id     TEXT NOT NULL UNIQUE,
+    thread INTEGER NOT NULL,
+    kind   TEXT NOT NULL,
+    asked  INTEGER NOT NULL,
+    open   INTEGER NOT NULL
+) STRICT;
+CREATE INDEX open_asks ON asks (number) WHERE open;
+
+CREATE TABLE files (
+    digest BLOB PRIMARY KEY,
+    bytes  BLOB NOT NULL
+) STRICT;
+
+CREATE VIEW history AS
+SELECT id AS thread, position - (number << 32) AS event, datetime(at / 1000000, 'unixepoch') AS at, body
+FROM threads JOIN events ON position BETWEEN number << 32 AND (number << 32) + 4294967295;

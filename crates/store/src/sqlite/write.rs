@@ -1,0 +1,96 @@
+//! The writes, each inside the writer's transaction.
+
+use std::time::Duration;
+
+use pk_runtime::log::{Event, Sealed};
+use pk_runtime::store::{Commit, Receipt, StoreError, ThreadRow, now_micros};
+use pk_runtime::{AskId, Digest};
+use rusqlite::{Connection, Result, params};
+
+use super::rows::{Thread, position};
+use super::writer::Written;
+
+pub(super) fn commit(db: &Connection, commit: &Commit, lease_time: Duration) -> Written<Receipt> {
+    let now = now_micros();
+    let stored = Thread::find(db, commit.thread)?;
+    let (row, receipt) =
+        match ThreadRow::admit(stored.as_ref().map(|t| t.row), commit, now, lease_time) {
+            Ok(admitted) => admitted,
+            Err(refusal) => return Ok(Err(refusal)),
+        };
+    for ask in commit.answers() {
+        if !db
+            .prepare_cached("SELECT 1 FROM asks WHERE id = ? AND open")?
+            .exists([ask.to_string()])?
+        {
+            return Ok(Err(StoreError::NotOpen(ask)));
+        }
+    }
+
+    let (thread, mut digest, earlier) = match stored {
+        Some(thread) => (thread.number, thread.digest, thread.row.events),
+        None => (create(db, commit)?, Sealed::seed(commit.thread), 0),
+    };
+    for (number, event) in (earlier + 1..).zip(&commit.events) {
+        let sealed = Sealed::new(digest, now, event);
+        digest = sealed.digest;
+        db.prepare_cached("INSERT INTO events (position, at, digest, body) VALUES (?, ?, ?, ?)")?
+            .execute(params![position(thread, number), now, digest.0, sealed.body])?;
+        index_asks(db, thread, event, now)?;
+    }
+    db.prepare_cached(
+        "UPDATE threads SET status = ?, events = ?, digest = ?, updated = ?, lease = ?, lease_until = ?
+         WHERE number = ?",
+    )?
+    .execute(params![
+        row.status.to_string(),
+        row.events.cast_signed(),
+        digest.0,
+        row.updated,
+        row.lease.map(|lease| lease.0),
+        row.lease_until,
+        thread
+    ])?;
+    Ok(Ok(receipt))
+}
+
+/// Adds the columns that never change. The commit then fills in the others.
+fn create(db: &Connection, commit: &Commit) -> Result<i64> {
+    let started =
+        commit.creates().expect("only a commit that creates a thread is admitted without one");
+    db.prepare_cached(
+        "INSERT INTO threads (id, workflow, title, key, status, events, digest, updated, lease_until)
+         VALUES (?, ?, ?, ?, '', 0, x'', 0, 0)",
+    )?
+    .insert(params![commit.thread.to_string(), started.workflow, started.title, started.key])
+}
+
+fn index_asks(db: &Connection, thread: i64, event: &Event, now: i64) -> Result<()> {
+    let close = |ask: AskId| {
+        db.prepare_cached("UPDATE asks SET open = 0 WHERE id = ?")?.execute([ask.to_string()])
+    };
+    match event {
+        Event::Asked(asked) => {
+            db.prepare_cached(
+                "INSERT INTO asks (id, thread, kind, asked, open) VALUES (?, ?, ?, ?, 1)",
+            )?
+            .execute(params![asked.id.to_string(), thread, asked.kind, now])?;
+            asked.replaces.map(close).transpose()?;
+        }
+        Event::Answered(answered) => {
+            close(answered.ask)?;
+        }
+        Event::Cancelled { .. } => {
+            db.prepare_cached("UPDATE asks SET open = 0 WHERE open AND thread = ?")?
+                .execute([thread])?;
+        }
+        _ => {}
+    }
+    Ok(())
+}
+
+pub(super) fn file(db: &Connection, digest: Digest, bytes: &[u8]) -> Result<()> {
+    let mut insert =
+        db.prepare_cached("INSERT OR IGNORE INTO files (digest, bytes) VALUES (?, ?)")?;
+    insert.execute(params![digest.0, bytes]).map(drop)
+}
