@@ -1,0 +1,227 @@
+//! The findings that come from reading. The numeric checks are in `pk_pharmacometrics`.
+
+use pk_documents::DoubtKind;
+use pk_schemas::{Analysis, Finding, ParameterKind, PkModel};
+
+use crate::{
+    entry::Entry,
+    measure::Measure,
+    model::{Candidates, Objection, Set, Slot, Source, kind_of},
+    paper::Paper,
+    table,
+    terms::{HEADS, Head, Part, TOPICS, Topic},
+};
+
+/// Sets whose scores differ by less than this are a close call.
+const CLEAR_LEAD: f64 = 1.0;
+
+/// The findings about the best model, whose parameters gain the rivals that the findings name.
+pub(crate) fn raise(
+    paper: &Paper<'_>,
+    candidates: &Candidates,
+    model: Option<&mut PkModel>,
+) -> Vec<Finding> {
+    let mut findings = unread_tables(paper, candidates.ranked.first());
+    let (Some(model), Some(best)) = (model, candidates.ranked.first()) else {
+        findings.extend(nothing_found(paper, candidates));
+        return findings;
+    };
+    for slot in &best.slots {
+        let about_slot = [
+            unclear_print(slot),
+            several_values(slot, best),
+            against_abstract(slot, candidates, model),
+        ];
+        findings.extend(about_slot.into_iter().flatten().map(|finding| finding.about(slot.kind)));
+    }
+    findings.extend(other_sets(best, candidates, model));
+    findings.extend(weak_source(paper, best, model));
+    findings
+}
+
+/// A table of parameters that is only a picture.
+fn unread_tables(paper: &Paper<'_>, best: Option<&Set>) -> Vec<Finding> {
+    let is_settled = best.is_some_and(Set::has_random_effects);
+    let tables = paper.document.tables.iter().enumerate().filter_map(|(index, table)| {
+        let topics = TOPICS.find(table.caption.as_str());
+        let may_hold_model = topics.has_any(&[Topic::Pharmacokinetics, Topic::PopulationAnalysis])
+            || table.caption.as_str().contains("estimates");
+        let doubt = table.doubt.filter(|_| {
+            may_hold_model
+                && !is_settled
+                && best.is_none_or(|best| best.source != Source::Table(index))
+        })?;
+        Some(Finding::warning(format!(
+            "{} may hold PK parameters, but {doubt}.",
+            table::place(table, index)
+        )))
+    });
+    let pages = paper
+        .document
+        .doubts
+        .iter()
+        .filter(|(_, doubt)| !is_settled || *doubt != DoubtKind::ImageOnly)
+        .take(1)
+        .map(|(place, doubt)| {
+            let page = place
+                .page()
+                .map_or("A part of the paper".to_owned(), |page| format!("Page {page}"));
+            Finding::warning(format!("{page} may have been misread: {doubt}."))
+        });
+    tables.chain(pages).collect()
+}
+
+fn nothing_found(paper: &Paper<'_>, candidates: &Candidates) -> Option<Finding> {
+    let names_a_model = [
+        Topic::PopulationAnalysis,
+        Topic::OneCompartment,
+        Topic::TwoCompartments,
+        Topic::ThreeCompartments,
+        Topic::NonCompartmental,
+    ];
+    let seems_to_have_one =
+        !paper.is_review() && names_a_model.into_iter().any(|topic| paper.is_about(topic));
+    let passed_over = candidates
+        .rejected
+        .iter()
+        .find(|(_, objection)| *objection != Objection::NotPharmacokinetic);
+    let reason = passed_over.map(|(set, objection)| {
+        format!("The values in {} were passed over, because {objection}.", set.label())
+    });
+    if seems_to_have_one {
+        let lead = "The paper speaks of a PK analysis, but no clearance or volume of its own was found. They may be in a figure or a supplement.";
+        return Some(Finding::warning(
+            [Some(lead.to_owned()), reason].into_iter().flatten().collect::<Vec<_>>().join(" "),
+        ));
+    }
+    reason.map(Finding::info)
+}
+
+/// The characters of the value may not be what the page shows.
+fn unclear_print(Slot { kind, entry, .. }: &Slot) -> Option<Finding> {
+    let (written, place) = (&entry.written.0, &entry.evidence.place);
+    let reason = match (entry.doubt, entry.other_reading) {
+        (Some(doubt), _) => doubt.to_string(),
+        (None, Some(other)) => {
+            format!("`{written}` was read as {}, but may mean {other}", entry.printed.value)
+        }
+        (None, None) => return None,
+    };
+    Some(Finding::warning(format!("Check {kind} against the page ({place}): {reason}.")))
+}
+
+/// The set gives the parameter more than once, as for two genotypes.
+fn several_values(slot: &Slot, set: &Set) -> Option<Finding> {
+    let Slot { kind, entry, rivals } = slot;
+    let is_other_statistic = |rival: &Entry| {
+        rival.name.variant == entry.name.variant
+            && rival.name.measure == entry.name.measure
+            && set.is_tabled()
+    };
+    let rival = rivals
+        .iter()
+        .find(|rival| entry.agrees_with(rival) == Some(false) && !is_other_statistic(rival))?;
+    let message = format!(
+        "{kind} is given more than once: {} ({}) was taken, and not {} ({}).",
+        entry.printed, entry.label, rival.printed, rival.label
+    );
+    Some(Finding::warning(message))
+}
+
+/// The abstract gives a value that no table has.
+fn against_abstract(slot: &Slot, candidates: &Candidates, model: &mut PkModel) -> Option<Finding> {
+    let best = &candidates.ranked[0];
+    let is_same_kind = |entry: &&Entry| {
+        let is_total_volume = entry.name.measure == Measure::Volume
+            && entry.name.index.is_none()
+            && best.has(ParameterKind::Vp);
+        !entry.is_range && !is_total_volume && kind_of(best, &entry.name) == Some(slot.kind)
+    };
+    let in_abstract = candidates
+        .stated
+        .iter()
+        .filter(|(part, _)| *part == Part::Abstract)
+        .map(|(_, entry)| entry);
+    let stated: Vec<_> = in_abstract.filter(is_same_kind).take(20).collect();
+    if best.source == Source::Prose(Part::Abstract)
+        || stated.iter().any(|entry| slot.entry.agrees_with(entry) == Some(true))
+    {
+        return None;
+    }
+    let differing =
+        stated.into_iter().find(|entry| slot.entry.agrees_with(entry) == Some(false))?;
+    model.parameter_mut(slot.kind)?.rivals.push(differing.as_rival("in the abstract"));
+    let (theirs, ours) = (&differing.printed, &slot.entry.printed);
+    let message = format!(
+        "The abstract gives {theirs} for {}; {} gives {ours}.",
+        slot.kind, slot.entry.evidence.place
+    );
+    let is_another_groups = candidates.ranked[1..].iter().any(|set| {
+        set.source == best.source
+            && set.get(slot.kind).is_some_and(|entry| entry.agrees_with(differing) == Some(true))
+    });
+    Some(if is_another_groups { Finding::info(message) } else { Finding::warning(message) })
+}
+
+/// Groups of one study are equally right, and the reviewer picks one. Rival fits are not.
+fn other_sets(best: &Set, candidates: &Candidates, model: &mut PkModel) -> Option<Finding> {
+    let second = candidates.ranked.get(1)?;
+    let differs = |set: &Set| {
+        best.slots
+            .iter()
+            .any(|slot| set.get(slot.kind).is_some_and(|entry| entry.printed != slot.entry.printed))
+    };
+    let is_a_fit = |set: &Set| {
+        set.heads.iter().any(|head| head.to_lowercase().contains("model"))
+            && !set.head_words.has(Head::Final)
+    };
+    let are_rival_fits = model.analysis != Some(Analysis::NonCompartmental)
+        && (second.source != best.source || (is_a_fit(best) && is_a_fit(second)));
+    if best.score - second.score < CLEAR_LEAD && are_rival_fits && differs(second) {
+        for parameter in &mut model.parameters {
+            parameter.rivals.extend(
+                second
+                    .get(parameter.kind())
+                    .map(|entry| entry.as_rival(&format!("in {}", second.label()))),
+            );
+        }
+        return Some(Finding::warning(format!(
+            "It is a close call which set is the final model: \"{}\" was taken, and not \"{}\".",
+            best.label(),
+            second.label()
+        )));
+    }
+    let count = candidates.ranked.len() + candidates.left_out;
+    let offered = if candidates.left_out > 0 {
+        format!(", of which {} are offered", candidates.ranked.len())
+    } else {
+        String::new()
+    };
+    Some(Finding::info(format!(
+        "The paper has {count} sets of parameters{offered}. The first is \"{}\".",
+        best.label()
+    )))
+}
+
+/// The best set may still not be the one that the paper is about.
+fn weak_source(paper: &Paper<'_>, best: &Set, model: &PkModel) -> Option<Finding> {
+    let has_tables = !paper.document.tables.is_empty();
+    let is_preliminary =
+        best.head_words.has(Head::Preliminary) && !HEADS.find(&best.label()).has(Head::Final);
+    let doubt = if best.of_metabolite {
+        "seem to be a metabolite's"
+    } else if best.is_resampled() {
+        "come from resampling, and may not be the point estimates"
+    } else if is_preliminary {
+        "seem to be of a preliminary model"
+    } else if !best.is_tabled() && has_tables {
+        "come from the text, since no table of them was recognised"
+    } else if model.analysis == Some(Analysis::NonCompartmental)
+        && paper.is_about(Topic::PopulationAnalysis)
+    {
+        "are non-compartmental, though the paper speaks of a population model"
+    } else {
+        return None;
+    };
+    Some(Finding::warning(format!("The values in \"{}\" {doubt}.", best.label())))
+}

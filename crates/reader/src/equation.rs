@@ -1,0 +1,76 @@
+//! Covariate equations, such as `CL (L/h) = θ1 × (WT/70)^0.75`.
+
+use pk_schemas::Number;
+
+use crate::{
+    measure::Name,
+    terms::{MEASURES, QUALIFIERS},
+};
+
+/// The most bytes read on the left of `=`, and on its right.
+const LEFT_SIDE: usize = 40;
+const RIGHT_SIDE: usize = 300;
+
+/// An equation for a parameter.
+pub(crate) struct Equation<'a> {
+    pub name: Name,
+    /// From the parameter's name to the `=`.
+    pub left: &'a str,
+    pub right: &'a str,
+}
+
+/// A term `(covariate / reference)^exponent`.
+pub(crate) struct PowerTerm<'a> {
+    pub covariate: &'a str,
+    pub reference: f64,
+    pub exponent: Option<f64>,
+}
+
+/// The equations in a [`legible`](crate::legible::legible) text.
+pub(crate) fn equations(text: &str) -> impl Iterator<Item = Equation<'_>> {
+    text.match_indices('=').filter_map(|(sign, _)| {
+        let before = &text[text.ceil_char_boundary(sign.saturating_sub(LEFT_SIDE))..sign];
+        let before = before.rsplit(['=', ';', '×', '*']).next()?;
+        let names = MEASURES.find(before);
+        let found = names.last().filter(|found| found.term.is_structural())?;
+        let left = before[found.span.start..].trim_end();
+        let name = Name::new(found.term, &before[found.span.end..], &QUALIFIERS.find(left));
+        let after = &text[sign + 1..text.floor_char_boundary(sign + RIGHT_SIDE)];
+        let right = after.split(['=', ';', '\n']).next()?.split(". ").next()?;
+        Some(Equation { name, left, right: right.trim() })
+    })
+}
+
+impl<'a> Equation<'a> {
+    pub fn power_terms(&self) -> impl Iterator<Item = PowerTerm<'a>> {
+        let right = self.right;
+        right.match_indices('/').filter_map(move |(slash, _)| {
+            let opening = right[..slash].rfind(['(', '['])?;
+            let covariate = right[opening + 1..slash].trim_matches([' ', '_']);
+            let divisor = right[slash + 1..].trim_start();
+            let (reference, length) = Number::parse_prefix(divisor)?;
+            let (_unit, power) = divisor[length..].split_once([')', ']'])?;
+            let power = power.trim_start_matches([' ', '^', '*', '{', '(']);
+            let exponent = Number::parse_prefix(power).map(|(number, _)| number.value);
+            let is_name = covariate.starts_with(char::is_alphabetic) && !covariate.contains(')');
+            is_name.then_some(PowerTerm { covariate, reference: reference.value, exponent })
+        })
+    }
+
+    /// The numbers of its thetas. The first is the typical value, and the others are effects.
+    pub fn thetas(&self) -> impl Iterator<Item = u8> {
+        thetas(self.right)
+    }
+}
+
+/// The numbers in `θ1`, `θ_2` and `THETA(3)`.
+pub(crate) fn thetas(text: &str) -> impl Iterator<Item = u8> {
+    text.char_indices().filter_map(|(at, c)| {
+        let length = match c {
+            'θ' | 'Θ' | 'ϴ' | 'Ɵ' | 'ɵ' | 'ϑ' => c.len_utf8(),
+            _ => text.get(at..at + 5).filter(|word| word.eq_ignore_ascii_case("theta"))?.len(),
+        };
+        let rest = text[at + length..].trim_start_matches(['_', ' ', '(']);
+        rest[..rest.bytes().take_while(u8::is_ascii_digit).count()].parse().ok()
+    })
+}

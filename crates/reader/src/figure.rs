@@ -1,0 +1,216 @@
+//! A printed value with what follows it: `3.1 ± 0.4 L/h`, `12 (9–15) h`, `3 to 5 days`.
+
+use std::ops::Range;
+
+use pk_schemas::{Dimension, Number, Unit};
+
+use crate::{
+    terms::{HEADS, Head},
+    vocabulary::word_end,
+};
+
+const DASHES: [char; 9] = ['-', '–', '—', '−', '‐', '‑', '‒', '~', '∼'];
+const PLUS_MINUS: [&str; 7] = ["±", "+/-", "+/−", "+/–", "+-", "+ /-", "∓"];
+/// A longer bracket is a remark, and not a deviation.
+const LONGEST_ASIDE: usize = 70;
+const MOST_ASIDES: usize = 3;
+
+/// A value in a text. All spans are bytes of that text.
+#[derive(Debug, Clone)]
+pub(crate) struct Figure {
+    pub number: Number,
+    /// The value, or both ends of a range.
+    pub span: Range<usize>,
+    pub is_range: bool,
+    pub unit: Option<PrintedUnit>,
+    pub asides: Vec<Aside>,
+    /// Where the value, its unit and its asides end.
+    pub end: usize,
+}
+
+/// A unit in a text.
+#[derive(Debug, Clone)]
+pub(crate) struct PrintedUnit {
+    pub unit: Unit,
+    pub span: Range<usize>,
+}
+
+/// A deviation or an interval, after `±` or in brackets.
+#[derive(Debug, Clone)]
+pub(crate) struct Aside {
+    /// From its first number to its last.
+    pub span: Range<usize>,
+    pub numbers: Vec<f64>,
+    /// What it calls itself, as in `(SD 4.6)`.
+    pub statistic: Option<Head>,
+    pub is_percent: bool,
+}
+
+impl Figure {
+    /// The figure whose number starts at byte `start`.
+    pub fn at(text: &str, start: usize) -> Option<Self> {
+        let (number, length) = Number::parse_prefix(&text[start..])?;
+        let mut figure = Self::new(number, start..start + length);
+        if text[figure.end..].starts_with(". ") || &text[figure.end..] == "." {
+            return Some(figure);
+        }
+        if let Some(end) = range_end(text, start, figure.end) {
+            (figure.span.end, figure.end, figure.is_range) = (end, end, true);
+        }
+        while figure.asides.len() < MOST_ASIDES && figure.extend(text) {}
+        Some(figure)
+    }
+
+    pub fn new(number: Number, span: Range<usize>) -> Self {
+        Self { number, end: span.end, span, is_range: false, unit: None, asides: Vec::new() }
+    }
+
+    pub fn dimension(&self) -> Option<Dimension> {
+        self.unit.as_ref().map(|printed| printed.unit.dimension)
+    }
+
+    /// The same figure in a text that starts `by` bytes earlier.
+    pub fn moved(mut self, by: usize) -> Self {
+        let unit = self.unit.iter_mut().map(|unit| &mut unit.span);
+        let asides = self.asides.iter_mut().map(|aside| &mut aside.span);
+        for span in unit.chain(asides).chain([&mut self.span]) {
+            *span = moved(span, by);
+        }
+        self.end += by;
+        self
+    }
+
+    /// Takes in the next unit or aside, if one follows.
+    pub fn extend(&mut self, text: &str) -> bool {
+        let at = skip_spaces(text, self.end);
+        let end = self.take_plus_minus(text, at);
+        let end = end.or_else(|| self.take_unit(text, at)).or_else(|| self.take_bracket(text, at));
+        self.end = end.unwrap_or(self.end);
+        end.is_some()
+    }
+
+    fn take_plus_minus(&mut self, text: &str, at: usize) -> Option<usize> {
+        let sign = PLUS_MINUS.iter().find(|sign| text[at..].starts_with(**sign))?;
+        let start = skip_spaces(text, at + sign.len());
+        let (number, length) = Number::parse_prefix(&text[start..])?;
+        let (span, numbers) = (start..start + length, vec![number.value]);
+        self.asides.push(Aside { span, numbers, statistic: None, is_percent: false });
+        // The unit may be repeated, or stand outside a bracket: `(1.1 ± 0.8) min`.
+        let end = start + length;
+        let is_enclosed = text[..self.span.start].ends_with('(') && text[end..].starts_with(')');
+        let unit = PrintedUnit::at(text, skip_spaces(text, end + usize::from(is_enclosed)));
+        Some(unit.map_or(end, |unit| {
+            let end = unit.span.end;
+            self.unit.get_or_insert(unit);
+            end
+        }))
+    }
+
+    fn take_unit(&mut self, text: &str, at: usize) -> Option<usize> {
+        if self.unit.is_some() {
+            return None;
+        }
+        let bracketed = || {
+            let unit = PrintedUnit::at(text, at + 1).filter(|_| text[at..].starts_with('('))?;
+            text[unit.span.end..].starts_with(')').then_some((unit.span.end + 1, unit))
+        };
+        let plain = PrintedUnit::at(text, at).map(|unit| (unit.span.end, unit));
+        let (end, unit) = plain.or_else(|| text[at..].starts_with('(').then(bracketed)?)?;
+        self.unit = Some(unit);
+        Some(end)
+    }
+
+    fn take_bracket(&mut self, text: &str, at: usize) -> Option<usize> {
+        let inside = text[at..].strip_prefix(['(', '['])?;
+        let close =
+            inside.bytes().take(LONGEST_ASIDE).position(|byte| matches!(byte, b')' | b']'))?;
+        let end = at + 1 + close;
+        let (aside, unit) = Aside::read(&text[..end], at + 1)?;
+        match (self.dimension(), unit) {
+            (_, None) => {}
+            (Some(ours), Some(theirs)) if ours == theirs.unit.dimension => {}
+            (None, Some(theirs)) if self.lies_within(&aside) => self.unit = Some(theirs),
+            // Another quantity: `10 mg (5.2 L/h)`.
+            _ => return None,
+        }
+        self.asides.push(aside);
+        Some(end + 1)
+    }
+
+    fn lies_within(&self, aside: &Aside) -> bool {
+        matches!(aside.numbers[..], [low, high] if (low..=high).contains(&self.number.value))
+    }
+}
+
+impl PrintedUnit {
+    pub fn at(text: &str, start: usize) -> Option<Self> {
+        let (unit, length) = Unit::parse_prefix(text.get(start..)?)?;
+        Some(Self { unit, span: start..start + length })
+    }
+}
+
+impl Aside {
+    /// Reads `text` from `start` on, if it holds only numbers, a unit and names of statistics.
+    fn read(text: &str, start: usize) -> Option<(Self, Option<PrintedUnit>)> {
+        let mut aside =
+            Self { span: 0..0, numbers: Vec::new(), statistic: None, is_percent: false };
+        let (mut at, mut unit) = (start, None);
+        while let Some(c) = text[at..].chars().next() {
+            let follows_number =
+                !aside.numbers.is_empty() && text[aside.span.end..at].trim().is_empty();
+            let is_dash = follows_number && DASHES.contains(&c);
+            if let Some((number, length)) = Number::parse_prefix(&text[at..]).filter(|_| !is_dash) {
+                if let Some(end) = level_end(text, at + length) {
+                    (aside.statistic, at) = (Some(Head::Interval), end);
+                    continue;
+                }
+                let first = if aside.numbers.is_empty() { at } else { aside.span.start };
+                at += length;
+                aside.span = first..at;
+                aside.numbers.push(number.value);
+            } else if c == '%' {
+                (aside.is_percent, at) = (true, at + 1);
+                aside.span.end += usize::from(aside.span.end + 1 == at);
+            } else if !c.is_alphabetic() {
+                at += c.len_utf8();
+            } else if let Some(found) = PrintedUnit::at(text, at).filter(|_| follows_number) {
+                at = found.span.end;
+                unit = Some(found);
+            } else if let Some(found) = HEADS.match_at(text, at) {
+                Head::SPREADS.contains(&found.term).then_some(())?;
+                aside.statistic.get_or_insert(found.term);
+                at = found.span.end;
+            } else {
+                let end = word_end(text, at);
+                ["to", "and", "from", "of"].contains(&&text[at..end]).then_some(())?;
+                at = end;
+            }
+        }
+        (!aside.numbers.is_empty()).then_some((aside, unit))
+    }
+}
+
+/// The end of `% CI`, which shows the number before it to be a confidence level.
+pub(crate) fn level_end(text: &str, at: usize) -> Option<usize> {
+    let rest = text[at..].trim_start().strip_prefix('%')?.trim_start();
+    let found = HEADS.match_at(text, text.len() - rest.len())?;
+    (found.term == Head::Interval).then_some(found.span.end)
+}
+
+/// The end of the second number of `3–5`, `3 to 5` or `between 3 and 5`.
+fn range_end(text: &str, start: usize, first_end: usize) -> Option<usize> {
+    let rest = text[first_end..].trim_start();
+    let is_between = text[..start].trim_end().ends_with("between");
+    let joined = rest.strip_prefix(DASHES).or_else(|| rest.strip_prefix("to "));
+    let second = joined.or_else(|| rest.strip_prefix("and ").filter(|_| is_between))?.trim_start();
+    let (_, length) = Number::parse_prefix(second)?;
+    Some(text.len() - second.len() + length)
+}
+
+pub(crate) fn skip_spaces(text: &str, at: usize) -> usize {
+    text.len() - text[at..].trim_start().len()
+}
+
+pub(crate) fn moved(span: &Range<usize>, by: usize) -> Range<usize> {
+    span.start + by..span.end + by
+}

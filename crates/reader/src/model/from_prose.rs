@@ -1,0 +1,136 @@
+//! Sets from running text, for papers that tabulate nothing.
+
+use pk_documents::MarkKind;
+use pk_schemas::{Dimension, Estimation, ParameterKind, Position};
+
+use super::{Set, Slot, Source};
+use crate::{
+    entry::Entry,
+    measure::Measure,
+    paper::{Paper, Passage},
+    prose::{self, Statement},
+    terms::{CUES, Cue, Part},
+};
+
+/// What a paper says of its own results. Values that it cites or assumes are left out.
+pub(super) fn stated(paper: &Paper<'_>, has_tabled_sets: bool) -> Vec<(Part, Entry)> {
+    let read = |wanted: fn(Measure) -> bool| {
+        let mut stated = Vec::new();
+        for passage in paper.own_passages() {
+            let statements = prose::statements(&passage.paragraph.text, wanted);
+            let entries = statements.iter().filter_map(|statement| own_entry(passage, statement));
+            stated.extend(entries.map(|entry| (passage.part, entry)));
+        }
+        stated
+    };
+    // Half-lives and AUCs matter only to a paper that has a model.
+    let is_disposition = |measure: Measure| measure.is_clearance() || measure.is_volume();
+    if !has_tabled_sets
+        && !read(is_disposition).iter().any(|(_, entry)| is_disposition(entry.name.measure))
+    {
+        return Vec::new();
+    }
+    read(|measure| {
+        measure.is_structural()
+            || matches!(measure, Measure::HalfLife | Measure::Auc | Measure::Peak)
+    })
+}
+
+fn own_entry(passage: Passage<'_>, statement: &Statement) -> Option<Entry> {
+    let sentence = &passage.text()[statement.sentence.clone()];
+    let cues = CUES.find(sentence);
+    let is_fixed = cues.has(Cue::Fixed);
+    let marks = passage.paragraph.text.marks();
+    let later_marks =
+        &marks[marks.partition_point(|mark| mark.range.start < statement.sentence.start)..];
+    let mut own_marks =
+        later_marks.iter().take_while(|mark| mark.range.start <= statement.sentence.end);
+    let is_cited = cues.has(Cue::Cited)
+        || own_marks.any(|mark| mark.kind == MarkKind::Citation)
+        || has_reference_number(sentence);
+    let is_base_model = cues.has(Cue::Preliminary) && !cues.has(Cue::Final);
+    // A bare "volume" is far more often that of a sample.
+    let is_vague = statement.mention.is_weak && statement.mention.span.len() > 1;
+    if (is_cited && !is_fixed) || cues.has(Cue::Hypothetical) || is_base_model || is_vague {
+        return None;
+    }
+    let mut entry = Entry::stated(passage, statement);
+    if is_fixed {
+        entry.estimation = Estimation::Fixed;
+    }
+    // A paragraph with decimal points has no decimal commas.
+    let has_decimal_point = sentence
+        .as_bytes()
+        .windows(3)
+        .any(|three| matches!(three, [b'0'..=b'9', b'.', b'0'..=b'9']));
+    entry.other_reading = entry.other_reading.filter(|_| !has_decimal_point);
+    entry.unit().is_none_or(|unit| unit.dimension != Dimension::Other).then_some(entry)
+}
+
+/// Whether it holds `[12]` or `[3, 4]`, in a format that does not mark citations.
+fn has_reference_number(sentence: &str) -> bool {
+    sentence.split('[').skip(1).filter_map(|rest| rest.split_once(']')).any(|(inside, _)| {
+        let is_small_integer = |number: &str| number.trim().parse::<u8>().is_ok();
+        inside.split([',', '–', '-']).all(is_small_integer)
+    })
+}
+
+/// One set for each part of the paper. The paragraph that names the most parameters leads.
+pub(super) fn sets(stated: &[(Part, Entry)]) -> Vec<Set> {
+    let set = |part: Part| {
+        let entries: Vec<&Entry> = stated
+            .iter()
+            .filter(|(of, entry)| *of == part && !entry.name.of_metabolite)
+            .map(|(_, entry)| entry)
+            .collect();
+        let mut paragraphs: Vec<_> =
+            entries.chunk_by(|a, b| paragraph_of(a) == paragraph_of(b)).collect();
+        paragraphs.sort_by_cached_key(|entries| {
+            let mut names: Vec<_> = entries
+                .iter()
+                .filter(|entry| entry.name.measure.is_structural())
+                .map(|entry| (entry.name.measure as u8, entry.name.index))
+                .collect();
+            names.sort_unstable();
+            names.dedup();
+            std::cmp::Reverse(names.len())
+        });
+        Set::new(
+            Source::Prose(part),
+            Vec::new(),
+            paragraphs.concat().into_iter().cloned().collect(),
+        )
+    };
+    [Part::Results, Part::Unknown, Part::Abstract, Part::Methods]
+        .into_iter()
+        .filter_map(set)
+        .collect()
+}
+
+fn paragraph_of(entry: &Entry) -> Option<usize> {
+    match entry.evidence.position {
+        Some(Position::Text { paragraph, .. }) => Some(paragraph),
+        _ => None,
+    }
+}
+
+/// A `ka` or a lag that was fixed is often in the text alone.
+pub(super) fn add_fixed_absorption(set: &mut Set, stated: &[(Part, Entry)]) {
+    for (kind, measure) in
+        [(ParameterKind::Ka, Measure::AbsorptionRate), (ParameterKind::Tlag, Measure::Lag)]
+    {
+        let is_wanted = |entry: &&Entry| {
+            entry.name.measure == measure
+                && entry.estimation == Estimation::Fixed
+                && entry.has_fitting_unit()
+                && !entry.is_range
+        };
+        let mut fixed = stated.iter().map(|(_, entry)| entry).filter(is_wanted).cloned();
+        if !set.has(kind)
+            && set.has_random_effects()
+            && let Some(entry) = fixed.next()
+        {
+            set.slots.push(Slot { kind, entry, rivals: fixed.take(3).collect() });
+        }
+    }
+}

@@ -1,0 +1,110 @@
+//! Ties the variability, residual error and covariate effects of a set to its parameters.
+
+use pk_schemas::{
+    Covariance, CovariateEffect, Estimation, Level, ParameterKind, PkModel, Residual, ResidualKind,
+    Scale, Spread, Variability,
+};
+
+use super::Set;
+use crate::{
+    entry::{Entry, Role},
+    measure::{Measure, Name},
+};
+
+pub(super) fn add(model: &mut PkModel, set: &Set) {
+    for entry in &set.others {
+        let spread = |scale| Spread::new(entry.printed.value, scale);
+        let evidence = entry.evidence.clone();
+        match (&entry.role, kind_of(set, &entry.name)) {
+            (&Role::Variability(level, scale), Some(on)) => {
+                if !model.variability.iter().any(|other| (other.on, other.level) == (on, level)) {
+                    let shrinkage_percent = entry.precision.shrinkage_percent;
+                    model.variability.push(Variability {
+                        on,
+                        level,
+                        printed: spread(scale),
+                        shrinkage_percent,
+                        evidence,
+                    });
+                }
+            }
+            (Role::Covariance(partner, scale), Some(first)) => {
+                let pair = kind_of(set, partner).filter(|&second| second != first);
+                let scale = if *scale == Scale::Unclear { Scale::Variance } else { *scale };
+                model.covariances.extend(pair.map(|second| Covariance {
+                    between: [first, second],
+                    printed: spread(scale),
+                    evidence,
+                }));
+            }
+            (&Role::Residual(kind, scale), _) => model.residual.push(residual(entry, kind, scale)),
+            (&Role::Effect(form), Some(on)) => model.covariates.push(CovariateEffect {
+                on,
+                covariate: if entry.name.variant.is_empty() {
+                    entry.label.clone()
+                } else {
+                    entry.name.variant.clone()
+                },
+                form,
+                coefficient: Some(entry.printed.value),
+                fixed: entry.estimation == Estimation::Fixed,
+                reference: None,
+                equation: None,
+                evidence,
+            }),
+            _ => {}
+        }
+    }
+}
+
+/// Non-parametric programs print the mean of each parameter with the CV of the subjects.
+pub(super) fn add_subjects_cv(model: &mut PkModel, set: &Set) {
+    for slot in set.slots.iter().filter(|slot| slot.entry.statistic.is_some()) {
+        model.variability.extend(slot.entry.precision.cv_percent.map(|cv| Variability {
+            on: slot.kind,
+            level: Level::Subject,
+            printed: Spread::new(cv, Scale::CvPercent),
+            shrinkage_percent: None,
+            evidence: slot.entry.evidence.clone(),
+        }));
+    }
+}
+
+/// An error that does not say its kind is proportional if it is a percentage, and additive if it
+/// is a concentration.
+fn residual(entry: &Entry, kind: ResidualKind, scale: Scale) -> Residual {
+    let unit = entry.printed.unit.clone().filter(|unit| unit != "%");
+    let kind = match kind {
+        ResidualKind::Unclear if unit.is_some() => ResidualKind::Additive,
+        ResidualKind::Unclear if scale == Scale::CvPercent => ResidualKind::Proportional,
+        stated => stated,
+    };
+    let scale = if unit.is_some() && scale == Scale::CvPercent { Scale::Unclear } else { scale };
+    Residual {
+        kind,
+        printed: Spread { value: entry.printed.value, scale, unit },
+        evidence: entry.evidence.clone(),
+    }
+}
+
+/// The parameter that a name refers to, by the set's own numbering.
+pub(crate) fn kind_of(set: &Set, name: &Name) -> Option<ParameterKind> {
+    let akin = || set.slots.iter().filter(|slot| slot.entry.name.measure.is_akin(name.measure));
+    let is_same = |other: &Name| (other.measure, other.index) == (name.measure, name.index);
+    let slot = akin().find(|slot| is_same(&slot.entry.name));
+    let slot = slot.or_else(|| {
+        akin().find(|slot| name.index.is_some() && slot.entry.name.index == name.index)
+    });
+    let by_meaning = match name.measure {
+        _ if name.index.is_some_and(|index| index > 1) && name.measure.is_volume() => None,
+        Measure::Clearance => Some(ParameterKind::CL),
+        Measure::Flow => Some(ParameterKind::Q),
+        Measure::PeripheralVolume => Some(ParameterKind::Vp),
+        Measure::Volume | Measure::CentralVolume => Some(ParameterKind::V),
+        Measure::AbsorptionRate => Some(ParameterKind::Ka),
+        Measure::Lag => Some(ParameterKind::Tlag),
+        Measure::Bioavailability => Some(ParameterKind::F),
+        _ => None,
+    };
+    slot.map(|slot| slot.kind).or(by_meaning).filter(|_| set.of_metabolite || !name.of_metabolite)
+}

@@ -1,0 +1,74 @@
+//! Estimates in running text: names and values are found apart, then linked.
+
+mod link;
+mod mention;
+mod sentence;
+mod value;
+
+use std::{borrow::Cow, ops::Range};
+
+use pk_documents::{MarkKind, Text};
+
+pub(crate) use self::{
+    mention::Mention,
+    sentence::{sentence_around, sentences},
+};
+use crate::{
+    figure::Figure,
+    measure::Measure,
+    terms::{CUES, MEASURES},
+};
+
+/// A value that a sentence gives for a measure. Spans are bytes of the paragraph.
+#[derive(Debug, Clone)]
+pub(crate) struct Statement {
+    pub mention: Mention,
+    pub figure: Figure,
+    pub sentence: Range<usize>,
+}
+
+/// The statements of a paragraph, in the sentences that name a `wanted` measure.
+pub(crate) fn statements(text: &Text, wanted: impl Fn(Measure) -> bool) -> Vec<Statement> {
+    let text = without_references(text);
+    let mut statements = Vec::new();
+    for sentence in sentences(&text) {
+        let words = &text[sentence.clone()];
+        if !value::may_hold_one(words) {
+            continue;
+        }
+        let names = MEASURES.find(words);
+        if !names.terms().any(&wanted) {
+            continue;
+        }
+        let cues = CUES.find(words);
+        let mentions = mention::mentions(words, &names);
+        let values = value::values(words, &mentions, &cues);
+        for (mention, figure) in link::link(words, &mentions, values, &cues) {
+            statements.push(Statement {
+                mention: mention.moved(sentence.start),
+                figure: figure.moved(sentence.start),
+                sentence: sentence.clone(),
+            });
+        }
+    }
+    statements.retain(|statement| statement.mention.name.measure.is_estimate());
+    statements
+}
+
+/// The text with spaces for its citations and footnote marks, which would pass for digits.
+fn without_references(text: &Text) -> Cow<'_, str> {
+    let mut plain = Cow::Borrowed(text.as_str());
+    for mark in text.marks() {
+        let (before, marked) =
+            (&text.as_str()[..mark.range.start], &text.as_str()[mark.range.clone()]);
+        let is_reference = match mark.kind {
+            MarkKind::Citation | MarkKind::Footnote => true,
+            MarkKind::Superscript => !crate::legible::is_exponent(before, marked),
+            MarkKind::Subscript => false,
+        };
+        if is_reference {
+            plain.to_mut().replace_range(mark.range.clone(), &" ".repeat(marked.len()));
+        }
+    }
+    plain
+}

@@ -1,0 +1,134 @@
+//! Who was studied, and the dose that they had.
+
+use std::ops::Range;
+
+use pk_schemas::{Dimension, Population, Printed, Reported, ReportedKind};
+
+use crate::{
+    figure::Figure,
+    paper::{Paper, Passage},
+    prose::sentence_around,
+    terms::{Part, SPECIES, Topic},
+};
+
+/// How many words may stand between a count and its noun: "24 healthy male adults".
+const WORDS_BEFORE_NOUN: usize = 4;
+const SAMPLE_NOUNS: [&str; 4] = ["samples", "concentrations", "observations", "measurements"];
+const MOST_DOSES: usize = 8;
+
+pub(super) fn read(paper: &Paper<'_>) -> Population {
+    let mut population = Population::default();
+    let title = paper.document.title.as_deref().unwrap_or_default();
+    let summary: Vec<_> = paper.summary().map(|passage| passage.text()).collect();
+    let species = species_in(title).or_else(|| species_in(&summary.join(" ")));
+    population.species = species.map(str::to_owned);
+
+    let methods = paper.own_passages().filter(|passage| passage.part != Part::Abstract);
+    let subjects = paper.summary().chain(methods).find_map(|passage| {
+        let nouns = SPECIES.find(passage.text());
+        let mut nouns = nouns.iter().filter(|noun| {
+            Some(noun.term) == species && !passage.text()[noun.span.end..].starts_with('-')
+        });
+        nouns.find_map(|noun| {
+            counted(passage, &noun.span).filter(|_| is_last_noun(passage.text(), noun.span.end))
+        })
+    });
+    if let Some((count, words, evidence)) = subjects {
+        (population.subjects, population.description) = (Some(count), Some(words));
+        population.evidence.push(evidence);
+    }
+    let samples = paper.summary().find_map(|passage| {
+        let mut nouns = SAMPLE_NOUNS.iter().flat_map(|noun| passage.text().match_indices(noun));
+        nouns.find_map(|(at, noun)| counted(passage, &(at..at + noun.len())))
+    });
+    if let Some((count, _, evidence)) =
+        samples.filter(|(count, ..)| Some(*count) > population.subjects)
+    {
+        population.samples = Some(count);
+        population.evidence.push(evidence);
+    }
+    population
+}
+
+/// The species that a text names most. An animal outranks words such as "adult".
+pub(super) fn species_in(text: &str) -> Option<&'static str> {
+    let found = SPECIES.find(text);
+    let names: Vec<_> = found.terms().take(100).collect();
+    let weight = |name: &&str| {
+        names.iter().filter(|other| *other == name).count() * if *name == "human" { 2 } else { 5 }
+    };
+    names.iter().copied().rev().max_by_key(weight)
+}
+
+/// In "12 adult patients" the noun is "patients".
+fn is_last_noun(text: &str, end: usize) -> bool {
+    !text[end..].starts_with(' ') || SPECIES.match_at(text, end + 1).is_none()
+}
+
+/// The count before a noun, the words from there to the noun, and their sentence.
+fn counted(
+    passage: Passage<'_>,
+    noun: &Range<usize>,
+) -> Option<(u32, String, pk_schemas::Evidence)> {
+    let text = passage.text();
+    let mut start = noun.start;
+    for word in text[..noun.start].split_inclusive(' ').rev().take(WORDS_BEFORE_NOUN) {
+        if let Ok(count) = word.trim_end().replace(',', "").parse::<u32>()
+            && !word.ends_with(", ")
+        {
+            let is_spelt_unit =
+                Figure::at(text, start - word.len()).is_some_and(|figure| figure.unit.is_some());
+            return (!is_spelt_unit)
+                .then(|| (count, text[start..noun.end].to_owned(), passage.evidence(noun)));
+        }
+        if !word.trim_end().chars().all(|c| c.is_alphabetic() || c == '-')
+            || ["in ", "of ", "and ", "from ", "to "].contains(&word)
+        {
+            return None;
+        }
+        start -= word.len();
+    }
+    None
+}
+
+/// The amounts in the sentences that speak of a single dose. With repeated doses, a peak or an AUC
+/// cannot be checked against one of them.
+pub(super) fn single_doses(paper: &Paper<'_>) -> Vec<Reported> {
+    let mut doses: Vec<Reported> = Vec::new();
+    for passage in paper.own_passages() {
+        let text = passage.text();
+        for found in
+            passage.topics().iter().filter(|found| found.term == Topic::SingleDose).take(MOST_DOSES)
+        {
+            let sentence = sentence_around(text, found.span.start);
+            let starts = text[sentence.clone()]
+                .match_indices([' ', '('])
+                .map(|(at, _)| sentence.start + at + 1);
+            for figure in
+                starts.filter_map(|start| Figure::at(text, start)).filter(|figure| !figure.is_range)
+            {
+                let is_amount = matches!(
+                    figure.dimension(),
+                    Some(Dimension::Mass | Dimension::Moles | Dimension::Activity)
+                );
+                let Some(unit) = figure.unit.filter(|_| is_amount).map(|unit| &text[unit.span])
+                else {
+                    continue;
+                };
+                let printed = Printed::new(figure.number.value, unit);
+                let is_body_weight = ["kg", "g"].contains(&unit) && figure.number.value > 10.0;
+                if !is_body_weight
+                    && doses.len() < MOST_DOSES
+                    && doses.iter().all(|dose| *dose.quantity.printed() != printed)
+                {
+                    doses.push(Reported::new(
+                        ReportedKind::Dose,
+                        printed,
+                        passage.evidence(&figure.span),
+                    ));
+                }
+            }
+        }
+    }
+    doses
+}

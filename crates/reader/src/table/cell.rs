@@ -1,0 +1,271 @@
+//! Makes entries of the cells where a row meets a column of estimates and its neighbours.
+
+use pk_documents::Table;
+use pk_schemas::{Estimation, Evidence, Number, Position, Scale, Statistic};
+
+use super::{
+    column::{Column, Content},
+    row::{Meaning, scale_of},
+    sheet::{Sheet, Spot},
+};
+use crate::{
+    entry::{Entry, Role},
+    figure::Figure,
+    terms::{CUES, Cue, HEADS, Head, QUALIFIERS, Qualifier},
+    vocabulary::Matches,
+};
+
+/// A variance or SD on the log scale is never this large, so a larger number is a percentage.
+const LARGEST_VARIANCE: f64 = 8.0;
+
+pub(super) struct Reader<'a> {
+    index: usize,
+    table: &'a Table,
+    sheet: &'a Sheet<'a>,
+    columns: &'a [Column],
+    /// What the corner, the caption and the footnotes say of all the numbers.
+    general_words: Matches<Head>,
+    /// The scale that the footnotes give to variability.
+    noted_scale: Option<Scale>,
+    has_decimal_points: bool,
+}
+
+impl<'a> Reader<'a> {
+    pub fn new(
+        index: usize,
+        table: &'a Table,
+        sheet: &'a Sheet<'a>,
+        columns: &'a [Column],
+        notes: &str,
+    ) -> Self {
+        let mut spots = sheet.rows.iter().flat_map(|row| row.cells.iter().flatten());
+        let has_decimal_points = spots.any(|spot| {
+            spot.figure.as_ref().is_some_and(|figure| spot.text[figure.span.clone()].contains('.'))
+        });
+        let clauses = notes
+            .split(';')
+            .flat_map(|clause| clause.split(". "))
+            .map(|clause| QUALIFIERS.find(clause));
+        let noted_scale = clauses
+            .filter(|words| words.has(Qualifier::BetweenSubject))
+            .find_map(|words| scale_of(&words));
+        let general_words = HEADS.find(&format!("{} | {}", sheet.corner, table.caption));
+        Self { index, table, sheet, columns, general_words, noted_scale, has_decimal_points }
+    }
+
+    pub fn heads(&self, column: usize) -> Vec<String> {
+        self.sheet.heads[column].iter().map(|head| head.printed.clone()).collect()
+    }
+
+    /// The entry in a column of estimates, and those in the variability columns on its right.
+    pub fn entries(&self, meaning: &Meaning<'_>, at: usize) -> Vec<Entry> {
+        let mut entries: Vec<Entry> =
+            self.entry(meaning, at, meaning.role.clone()).into_iter().collect();
+        // The entry that the next column of RSEs or intervals is about.
+        let mut subject = entries.len().checked_sub(1);
+        let mut low_end = None;
+        let neighbours = (at + 1..self.columns.len())
+            .take_while(|&next| self.columns[next].content != Content::Estimates);
+        for next in neighbours {
+            let spot = meaning.row.cells[next].as_deref().filter(|spot| !spot.is_blank());
+            match (self.columns[next].content, spot, subject) {
+                (Content::Variability(level), ..) => {
+                    let role = match &meaning.role {
+                        Role::Typical => Some(Role::Variability(level, Scale::Unclear)),
+                        other => entries.is_empty().then(|| other.clone()),
+                    };
+                    let entry = role.and_then(|role| self.entry(meaning, next, role));
+                    subject = entry.is_some().then_some(entries.len());
+                    entries.extend(entry);
+                }
+                (Content::Spread(statistic), Some(spot), Some(subject)) => {
+                    self.note_spread(&mut entries[subject], statistic, spot, next, &mut low_end);
+                }
+                (Content::Sources, spot, _) if !spot.is_some_and(is_own_work) => {
+                    entries.iter_mut().for_each(|entry| entry.estimation = Estimation::Borrowed);
+                }
+                _ => {}
+            }
+        }
+        entries
+    }
+
+    fn entry(&self, meaning: &Meaning<'_>, at: usize, role: Role) -> Option<Entry> {
+        let spot = meaning.row.cells[at].as_deref()?;
+        let figure = spot.figure.as_ref().filter(|_| !spot.text.starts_with(['(', '[']))?;
+        let label: Vec<_> = meaning.row.stub.iter().map(|spot| spot.printed.as_str()).collect();
+        let label = label.join(" | ");
+        let evidence = Evidence {
+            column_heads: self.heads(at),
+            row_group: meaning
+                .group
+                .clone()
+                .filter(|_| role == Role::Typical)
+                .or(meaning.heading.clone().filter(|_| role != Role::Typical)),
+            position: Some(Position::Cell {
+                table: self.index,
+                row: spot.cell.rows.start,
+                column: spot.cell.columns.start,
+            }),
+            page: spot.cell.place.page().or(self.table.place.page()),
+            ..Evidence::new(
+                format!("{label} | {}", spot.printed),
+                super::place(self.table, self.index),
+            )
+        };
+        let mut entry =
+            Entry::new(meaning.label.name.clone(), &label, &spot.text, figure, evidence);
+        entry.role = self.with_scale(role, spot, figure, at);
+        if entry.printed.unit.is_none() && matches!(entry.role, Role::Typical | Role::Residual(..))
+        {
+            entry.printed.unit = meaning.label.unit.clone();
+        }
+        if self.has_decimal_points || spot.text.contains('^') {
+            entry.other_reading = None;
+        }
+        let texts = meaning.row.stub.iter().map(|stub| &stub.cell.text).chain([&spot.cell.text]);
+        entry.doubt = texts
+            .flat_map(|text| text.doubts())
+            .map(|doubt| doubt.kind)
+            .next()
+            .or(self.table.doubt);
+        if meaning.label.words.has(Qualifier::Fixed) || says_fixed(spot) {
+            entry.estimation = Estimation::Fixed;
+        }
+        self.note_statistics(&mut entry, figure, &HEADS.find(&label), at);
+        Some(entry)
+    }
+
+    /// Settles the scale of a random effect: by the cell, else the label, the heads or the notes.
+    fn with_scale(&self, mut role: Role, spot: &Spot<'_>, figure: &Figure, at: usize) -> Role {
+        let is_between_subjects = matches!(role, Role::Variability(..));
+        if let Role::Variability(_, scale) | Role::Residual(_, scale) | Role::Covariance(_, scale) =
+            &mut role
+        {
+            let in_cell =
+                scale_of(&QUALIFIERS.find(
+                    spot.text[figure.span.end..].split(['(', '[']).next().unwrap_or_default(),
+                ));
+            let column = &self.columns[at];
+            let in_heads = || {
+                scale_of(&QUALIFIERS.find(&column.text))
+                    .filter(|_| column.content != Content::Estimates)
+            };
+            let elsewhere = || in_heads().or(self.noted_scale.filter(|_| is_between_subjects));
+            let stated =
+                in_cell.or((*scale != Scale::Unclear).then_some(*scale)).or_else(elsewhere);
+            *scale = match stated {
+                // `0.0488 (22.4%)` under a head that names both.
+                Some(Scale::CvPercent)
+                    if in_cell.is_none() && is_between_subjects && figure.number.value < 1.0 =>
+                {
+                    Scale::Unclear
+                }
+                Some(Scale::Variance | Scale::Sd)
+                    if is_between_subjects && figure.number.value > LARGEST_VARIANCE =>
+                {
+                    Scale::Unclear
+                }
+                stated => stated.unwrap_or(Scale::Unclear),
+            };
+        }
+        role
+    }
+
+    /// What the value is, and what its brackets hold: the label says, else the heads or the caption.
+    fn note_statistics(
+        &self,
+        entry: &mut Entry,
+        figure: &Figure,
+        label_words: &Matches<Head>,
+        at: usize,
+    ) {
+        let sources = [label_words, &self.columns[at].words, &self.general_words];
+        let centre = sources
+            .iter()
+            .find_map(|words| words.first_of(&[Head::Mean, Head::GeometricMean, Head::Median]));
+        entry.statistic = centre.map(|centre| match centre {
+            Head::GeometricMean => Statistic::GeometricMean,
+            Head::Median => Statistic::Median,
+            _ => Statistic::Mean,
+        });
+        let is_spread = |word: &Head| Head::SPREADS.contains(word);
+        let naming = sources
+            .into_iter()
+            .skip(usize::from(entry.role != Role::Typical))
+            .find(|words| words.has_any(&Head::SPREADS));
+        let mut announced: Vec<Head> =
+            naming.into_iter().flat_map(Matches::terms).filter(is_spread).collect();
+        if self.columns[at].content != Content::Estimates {
+            announced.retain(|word| !matches!(word, Head::Cv | Head::StandardDeviation));
+        }
+        for aside in &figure.asides {
+            let fits = |word: &Head| {
+                matches!(word, Head::Interval | Head::Range) == (aside.numbers.len() == 2)
+            };
+            let statistic = aside
+                .statistic
+                .or_else(|| Some(announced.remove(announced.iter().position(fits)?)));
+            entry.precision.note(statistic, &aside.numbers, figure.number.value);
+        }
+        self.describe_interval(entry, at);
+    }
+
+    /// Records a cell of a column of RSEs or intervals. An interval's ends may be two columns.
+    fn note_spread(
+        &self,
+        entry: &mut Entry,
+        statistic: Head,
+        spot: &Spot<'_>,
+        at: usize,
+        low_end: &mut Option<f64>,
+    ) {
+        if says_fixed(spot) {
+            entry.estimation = Estimation::Fixed;
+        }
+        let mut numbers = numbers_in(&spot.text);
+        if let (Head::Interval | Head::Range, &[end]) = (statistic, &numbers[..]) {
+            match low_end.take() {
+                Some(low) => numbers.insert(0, low),
+                None => *low_end = Some(end),
+            }
+        }
+        entry.precision.note(Some(statistic), &numbers, entry.printed.value);
+        self.describe_interval(entry, at);
+    }
+
+    fn describe_interval(&self, entry: &mut Entry, at: usize) {
+        let column = &self.columns[at];
+        let Some(interval) = &mut entry.precision.interval else { return };
+        if interval.level_percent.is_none()
+            && interval.method.is_none()
+            && column.words.has(Head::Interval)
+        {
+            interval.level_percent = numbers_in(&column.text)
+                .into_iter()
+                .find(|level| [80.0, 90.0, 95.0, 99.0].contains(level));
+            interval.method = column.words.has(Head::Resampled).then(|| "resampling".to_owned());
+        }
+    }
+}
+
+fn says_fixed(spot: &Spot<'_>) -> bool {
+    HEADS.find(&spot.text).has(Head::Fixed)
+}
+
+fn is_own_work(source: &Spot<'_>) -> bool {
+    HEADS.find(&source.text).has_any(&[Head::Own, Head::Estimate])
+        && !CUES.find(&source.text).has(Cue::Cited)
+}
+
+/// The numbers of `(7.75, 8.66)` or `−0.4–1.2`, where a dash after a number is not a minus.
+fn numbers_in(text: &str) -> Vec<f64> {
+    let (mut numbers, mut rest, mut follows_number) = (Vec::new(), text, false);
+    while let Some(c) = rest.chars().next() {
+        let number = Number::parse_prefix(rest).filter(|_| !follows_number || c.is_ascii_digit());
+        numbers.extend(number.map(|(number, _)| number.value));
+        follows_number = number.is_some() || (follows_number && matches!(c, ' ' | '%'));
+        rest = &rest[number.map_or(c.len_utf8(), |(_, length)| length)..];
+    }
+    numbers
+}

@@ -1,0 +1,110 @@
+//! What each column of numbers holds, by its heads and its cells.
+
+use pk_schemas::Level;
+
+use super::sheet::{Sheet, are_same, joined};
+use crate::{
+    terms::{HEADS, Head},
+    vocabulary::Matches,
+};
+
+/// The words that make a column something other than one of estimates.
+const OTHER_CONTENTS: [Head; 5] =
+    [Head::BetweenSubject, Head::BetweenOccasion, Head::Comparison, Head::Source, Head::Count];
+
+pub(super) struct Column {
+    pub content: Content,
+    /// All its heads, joined.
+    pub text: String,
+    pub words: Matches<Head>,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub(super) enum Content {
+    Estimates,
+    /// Of the estimates on its left.
+    Variability(Level),
+    /// An RSE, an interval or the like, of the column on its left.
+    Spread(Head),
+    /// Where each value was taken from.
+    Sources,
+    Other,
+}
+
+pub(super) fn columns(sheet: &Sheet<'_>) -> Vec<Column> {
+    let column = |at: usize| {
+        let text = joined(&sheet.heads[at]);
+        let words = HEADS.find(&text);
+        Column { content: content(sheet, at, &words), text, words }
+    };
+    (0..sheet.heads.len()).map(column).collect()
+}
+
+fn content(sheet: &Sheet<'_>, at: usize, words: &Matches<Head>) -> Content {
+    let heads = &sheet.heads[at];
+    let spots = || {
+        sheet.rows.iter().filter_map(|row| row.cells[at].as_ref()).filter(|spot| !spot.is_blank())
+    };
+    let is_mostly = |count: usize| 2 * count > spots().count();
+    let is_interval = |text: &str, figure: &crate::figure::Figure| {
+        figure.is_range
+            || text.starts_with(['(', '['])
+            || text[figure.end..].starts_with([',', ';'])
+    };
+    let figures = || spots().filter_map(|spot| Some((spot.text.as_str(), spot.figure.as_ref()?)));
+    let has_values = figures().any(|(text, figure)| !is_interval(text, figure));
+
+    if words.has(Head::Source)
+        && !figures().any(|(text, figure)| text[figure.span.clone()].contains('.'))
+    {
+        return Content::Sources;
+    }
+    // The second column under one head: `Estimate (RSE)` with the RSE in a cell of its own.
+    if at > 0 && are_same(heads, &sheet.heads[at - 1]) && has_values {
+        return words
+            .first_of(&Head::SPREADS)
+            .filter(|_| !spots().any(|spot| spot.cell.columns.len() > 1))
+            .map_or(Content::Other, Content::Spread);
+    }
+    let leads: Vec<Head> = heads.iter().filter_map(|head| lead(&head.text)).collect();
+    let level = [(Head::BetweenSubject, Level::Subject), (Head::BetweenOccasion, Level::Occasion)];
+    let level = level.into_iter().find(|(head, _)| leads.contains(head)).map(|(_, level)| level);
+    match (leads.last().copied(), level) {
+        _ if leads.contains(&Head::Comparison) => Content::Other,
+        (Some(Head::Count), _) => Content::Other,
+        (Some(Head::Cv | Head::StandardDeviation), Some(level)) => Content::Variability(level),
+        (Some(spread), _) if Head::SPREADS.contains(&spread) => Content::Spread(spread),
+        (_, Some(level)) => Content::Variability(level),
+        _ if is_mostly(figures().filter(|(text, figure)| is_interval(text, figure)).count())
+            && at > 0 =>
+        {
+            Content::Spread(Head::Interval)
+        }
+        _ => Content::Estimates,
+    }
+}
+
+/// The word that says what a head's numbers are. In "Final model (RSE)" the bracket is about
+/// the cells' own brackets, and so there is none.
+fn lead(head: &str) -> Option<Head> {
+    let outside = head.split(['(', '[', '±']).find(|part| part.contains(char::is_alphabetic))?;
+    let words = HEADS.find(outside);
+    let is_lead = |found: &&crate::vocabulary::Match<Head>| match found.term {
+        // "Group A n = 6" and "Group P" are groups.
+        Head::Count => outside.trim().len() == found.span.len(),
+        Head::Comparison => found.span.len() > 1 || found.span.start == 0,
+        Head::Source => false,
+        term => [&Head::CENTRES[..], &Head::SPREADS, &OTHER_CONTENTS]
+            .iter()
+            .any(|terms| terms.contains(&term)),
+    };
+    let mut leads = words.iter().filter(is_lead).map(|found| found.term);
+    let first = leads.next()?;
+    // "Mean ratio" and "Estimated IIV" are not plain estimates.
+    let narrower =
+        leads.find(|next| OTHER_CONTENTS.contains(next) && Head::CENTRES.contains(&first));
+    let of_variability = words
+        .first_of(&[Head::Shrinkage, Head::RelativeError])
+        .filter(|_| first == Head::BetweenSubject && !outside.contains(','));
+    narrower.or(of_variability).or(Some(first))
+}
