@@ -45,9 +45,10 @@ pub struct ModelId {
 
 impl ModelId {
     /// Whether even a local Ollama passes this model's prompts on to Ollama's own servers.
+    /// The provider does not matter, since Ollama also speaks other providers' APIs.
     pub fn is_ollama_cloud(&self) -> bool {
         let name = self.name.to_lowercase();
-        self.provider == Provider::Ollama && (name.ends_with("-cloud") || name.ends_with(":cloud"))
+        name.ends_with("-cloud") || name.ends_with(":cloud")
     }
 }
 

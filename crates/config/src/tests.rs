@@ -129,7 +129,8 @@ fn only_a_key_in_dotenv_chooses_a_model() {
 
 #[test]
 fn files_load_as_windows_saves_them() {
-    let dotenv = "\u{feff}# it's a note\r\nllm_model = openai:a \r\n\r\nexport OPENAI_API_KEY=\"k$1\" # mine\r\nPK_AGENT_STORE=C:\\new\\Users\\pk.db";
+    let dotenv = "\u{feff}# it's a note\r\nllm_model = openai:a \r\n\r\n\
+        export OPENAI_API_KEY=\"k$1\" # mine\r\nPK_AGENT_STORE=C:\\new\\Users\\pk.db";
     let utf16: Vec<u8> = dotenv.encode_utf16().flat_map(u16::to_le_bytes).collect();
     for bytes in [dotenv.as_bytes(), &utf16] {
         let user = User::new().dotenv(bytes).toml("\u{feff}[budget]\r\nusd = 2\r\n");
@@ -241,6 +242,14 @@ fn ollama_hosts_are_read_as_ollama_reads_them() {
         let found = user.variable("OLLAMA_HOST", host).model().unwrap().connection;
         assert_eq!((found.base_urls[0].as_str(), found.is_hosted), (url, is_hosted), "{host}");
     }
+}
+
+#[test]
+fn an_ollama_cloud_model_is_hosted_through_any_api() {
+    let user = User::new().dotenv(
+        "LLM_MODEL=openai_compatible:a:cloud\nOPENAI_COMPATIBLE_BASE_URL=http://localhost/v1",
+    );
+    assert!(user.model().unwrap().connection.is_hosted);
 }
 
 #[test]

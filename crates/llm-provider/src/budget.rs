@@ -102,13 +102,13 @@ impl Ledger {
         let Budget { usd, tokens } = self.limit;
         let message = if wanted.nanodollars > left.nanodollars {
             format!(
-                "the next call could cost ${:.2}, and ${:.2} is left of this command's budget of ${usd:.2}",
+                "the next call could cost ${:.2}, and ${:.2} is left of the budget of ${usd:.2}",
                 wanted.usd(),
                 left.usd()
             )
         } else {
             format!(
-                "the next call could use {} tokens, and {} are left of this command's budget of {tokens}",
+                "the next call could use {} tokens, and {} are left of the budget of {tokens}",
                 wanted.unpriced_tokens, left.unpriced_tokens
             )
         };

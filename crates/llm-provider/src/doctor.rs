@@ -6,7 +6,7 @@ use futures::future::join_all;
 use pk_config::{Connection, ModelId, ModelSettings, Role};
 use serde::Serialize;
 
-use crate::{ErrorKind, Gateway, Request, listener::Listener, remote::RemoteModel};
+use crate::{ErrorKind, Gateway, Request, catalog, listener::Listener, remote::RemoteModel};
 
 /// Long enough for a local server to load its model.
 const PROBE_TIMEOUT: Duration = Duration::from_secs(60);
@@ -40,7 +40,10 @@ pub enum Health {
 
 impl Diagnosis {
     fn new(subject: impl ToString, health: Health, finding: impl Into<String>) -> Self {
-        Self { subject: subject.to_string(), health, finding: finding.into(), remedy: None }
+        let subject = subject.to_string();
+        // An error names its model, which is the subject already.
+        let finding = finding.into().replacen(&format!("{subject}: "), "", 1);
+        Self { subject, health, finding, remedy: None }
     }
 
     fn mended_by(self, remedy: impl Into<String>) -> Self {
@@ -92,14 +95,12 @@ impl Gateway<'_> {
             )
         });
         let mut findings = join_all(probes).await;
-        if crate::catalog::price(&model).is_none() {
+        if catalog::price(&model).is_none() {
             let tokens = self.settings.budget().tokens;
             let finding = format!(
                 "its price is unknown, so a command may use {tokens} tokens, whatever they cost"
             );
-            let remedy = format!(
-                r#"in pk-agent.toml, under [models."{id}"], set price = {{ input = …, output = … }}"#
-            );
+            let remedy = format!(r#"set its price in pk-agent.toml, under [models."{id}"]"#);
             findings.push(Diagnosis::new(id, Health::Warning, finding).mended_by(remedy));
         }
         findings

@@ -100,7 +100,9 @@ impl LlmError {
         let (key, url) = (id.provider.key_variables()[0], id.provider.url_variables()[0]);
         let is_ollama = id.provider == Provider::Ollama;
         Some(match self.kind {
-            ErrorKind::Unavailable if is_ollama => format!("check that `ollama serve` is running at {url}"),
+            ErrorKind::Unavailable if is_ollama => {
+                format!("check that `ollama serve` is running at {url}")
+            }
             ErrorKind::Unavailable => format!("try again later, or check the network and {url}"),
             ErrorKind::RateLimited => match self.retry_after {
                 Some(wait) => format!("try again in {:.0} s", wait.as_secs_f64().ceil()),
@@ -109,14 +111,21 @@ impl LlmError {
             ErrorKind::Unauthorized => format!("check {key}"),
             ErrorKind::NoCredit => "add credit to the account, or wait for its quota".into(),
             ErrorKind::UnknownModel if is_ollama => format!("run `ollama pull {}`", id.name),
-            ErrorKind::UnknownModel => format!("check the model's name, which may have been retired, and {url}"),
-            ErrorKind::PromptTooLong => "set LLM_CONTEXT_TOKENS to the model's real context, or use a larger model".into(),
-            ErrorKind::Truncated => "raise LLM_MAX_OUTPUT_TOKENS".into(),
-            ErrorKind::BudgetExhausted => {
-                "resume, since each command has a new budget, or raise PK_AGENT_BUDGET_USD or PK_AGENT_BUDGET_TOKENS".into()
+            ErrorKind::UnknownModel => {
+                format!("check the model's name, which may have been retired, and {url}")
             }
-            ErrorKind::BadRequest if self.message.contains("temperature") => "remove the temperature from the settings".into(),
-            ErrorKind::BadRequest | ErrorKind::ServerFault | ErrorKind::Refused | ErrorKind::InvalidOutput => return None,
+            ErrorKind::PromptTooLong => "set LLM_CONTEXT_TOKENS to the model's real context".into(),
+            ErrorKind::Truncated => "raise LLM_MAX_OUTPUT_TOKENS".into(),
+            ErrorKind::BudgetExhausted => "raise PK_AGENT_BUDGET_USD or \
+                PK_AGENT_BUDGET_TOKENS, or resume: each command has a new budget"
+                .into(),
+            ErrorKind::BadRequest if self.message.contains("temperature") => {
+                "remove the temperature from the settings".into()
+            }
+            ErrorKind::BadRequest
+            | ErrorKind::ServerFault
+            | ErrorKind::Refused
+            | ErrorKind::InvalidOutput => return None,
         })
     }
 

@@ -106,7 +106,8 @@ mod tests {
 
     #[tokio::test]
     async fn events_survive_being_cut_at_any_byte() {
-        let sse = ": ping\r\n\r\nevent: a\r\ndata: {\"unit\":\r\ndata: \"µg\"}\r\n\r\ndata:2\n\ndata: {\"cut";
+        let sse = ": ping\r\n\r\nevent: a\r\n\
+                   data: {\"unit\":\r\ndata: \"µg\"}\r\n\r\ndata:2\n\ndata: {\"cut";
         let lines = "{\"unit\": \"µg\"}\r\n\n2\n{\"cut";
         for (framing, text) in [(Framing::ServerSentEvents, sse), (Framing::JsonLines, lines)] {
             let bytes = text.as_bytes().chunks(1).map(|byte| Ok(Bytes::from_static(byte)));

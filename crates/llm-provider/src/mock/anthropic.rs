@@ -57,13 +57,19 @@ impl Imitation for Anthropic {
             json!({"type": "thinking", "thinking": "", "signature": signature, "x_future": 1})
         });
         let text = turn.said().map(|text| json!({"type": "text", "text": text}));
-        let calls = turn.calls.iter().map(|call| json!({"type": "tool_use", "id": call.id, "name": call.name, "input": call.arguments}));
+        let calls = turn.calls.iter().map(|call| {
+            json!({
+                "type": "tool_use", "id": call.id, "name": call.name, "input": call.arguments,
+            })
+        });
         let stop_reason = turn.stop_reason(["end_turn", "tool_use", "max_tokens", "refusal"]);
         json!({
             "id": "msg_1", "type": "message", "role": "assistant", "model": self.model(),
             "content": thinking.into_iter().chain(text).chain(calls).collect::<Value>(),
             "stop_reason": stop_reason,
-            "stop_details": (stop_reason == "refusal").then(|| json!({"type": "refusal", "category": "bio"})),
+            "stop_details": (stop_reason == "refusal").then(|| json!({
+                "type": "refusal", "category": "bio",
+            })),
             "usage": {
                 "input_tokens": INPUT_TOKENS - 30, "cache_read_input_tokens": 30,
                 "cache_creation_input_tokens": null, "output_tokens": OUTPUT_TOKENS,
@@ -74,7 +80,10 @@ impl Imitation for Anthropic {
     fn events(&self, turn: &Turn) -> Vec<Value> {
         let mut message = self.reply(turn);
         let blocks = std::mem::replace(&mut message["content"], json!([]));
-        let stop = json!({"stop_reason": message["stop_reason"].take(), "stop_details": message["stop_details"].take()});
+        let stop = json!({
+            "stop_reason": message["stop_reason"].take(),
+            "stop_details": message["stop_details"].take(),
+        });
         message["usage"]["output_tokens"] = json!(1);
         let mut events =
             vec![json!({"type": "message_start", "message": message}), json!({"type": "ping"})];
@@ -89,7 +98,11 @@ impl Imitation for Anthropic {
                 json!({"type": "content_block_start", "index": index, "content_block": block}),
             );
             for piece in pieces(&whole.as_str().map_or_else(|| whole.to_string(), String::from)) {
-                events.push(json!({"type": "content_block_delta", "index": index, "delta": {"type": kind, carrier: piece}}));
+                events.push(json!({
+                    "type": "content_block_delta",
+                    "index": index,
+                    "delta": {"type": kind, carrier: piece},
+                }));
             }
             events.push(json!({"type": "content_block_stop", "index": index}));
         }

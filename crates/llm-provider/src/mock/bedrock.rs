@@ -53,9 +53,17 @@ impl Imitation for Bedrock {
     }
 
     fn reply(&self, turn: &Turn) -> Value {
-        let reasoning = turn.signature().map(|signature| json!({"reasoningContent": {"reasoningText": {"text": "", "signature": signature}}}));
+        let reasoning = turn.signature().map(|signature| {
+            json!({
+                "reasoningContent": {"reasoningText": {"text": "", "signature": signature}},
+            })
+        });
         let text = turn.said().map(|text| json!({"text": text}));
-        let calls = turn.calls.iter().map(|call| json!({"toolUse": {"toolUseId": call.id, "name": call.name, "input": call.arguments}}));
+        let calls = turn.calls.iter().map(|call| {
+            json!({
+                "toolUse": {"toolUseId": call.id, "name": call.name, "input": call.arguments},
+            })
+        });
         let content: Value = reasoning.into_iter().chain(text).chain(calls).collect();
         let mut reply = metadata();
         reply["output"] = json!({"message": {"role": "assistant", "content": content}});
@@ -64,7 +72,11 @@ impl Imitation for Bedrock {
     }
 
     fn events(&self, turn: &Turn) -> Vec<Value> {
-        let delta = |index: usize, delta| json!({"contentBlockDelta": {"contentBlockIndex": index, "delta": delta}});
+        let delta = |index: usize, delta| {
+            json!({
+                "contentBlockDelta": {"contentBlockIndex": index, "delta": delta},
+            })
+        };
         let mut events = vec![json!({"messageStart": {"role": "assistant"}})];
         events.extend(
             turn.signature()

@@ -109,10 +109,16 @@ impl Imitation for Chat {
 
 impl Chat {
     fn envelope(&self, object: &str, choices: Vec<Value>, has_usage: bool) -> Value {
-        let mut body = json!({"id": "c1", "object": object, "created": 1, "model": self.model(), "choices": choices});
+        let mut body = json!({
+            "id": "c1", "object": object, "created": 1, "model": self.model(), "choices": choices,
+        });
         if has_usage {
             let total = INPUT_TOKENS + OUTPUT_TOKENS;
-            body["usage"] = json!({"prompt_tokens": INPUT_TOKENS, "completion_tokens": OUTPUT_TOKENS, "total_tokens": total});
+            body["usage"] = json!({
+                "prompt_tokens": INPUT_TOKENS,
+                "completion_tokens": OUTPUT_TOKENS,
+                "total_tokens": total,
+            });
         }
         body
     }
@@ -123,15 +129,26 @@ fn finish_reason(turn: &Turn) -> &'static str {
 }
 
 fn thinking(text: &str, signature: Option<String>) -> Value {
-    json!([{"type": "thinking", "thinking": [{"type": "text", "text": text}], "signature": signature}])
+    json!([{
+        "type": "thinking", "thinking": [{"type": "text", "text": text}], "signature": signature,
+    }])
 }
 
 fn tool_call(call: &MockCall) -> Value {
-    json!({"id": call.id, "type": "function", "function": {"name": call.name, "arguments": call.arguments.to_string()}})
+    json!({
+        "id": call.id,
+        "type": "function",
+        "function": {"name": call.name, "arguments": call.arguments.to_string()},
+    })
 }
 
 fn call_in_pieces((index, call): (usize, &MockCall)) -> Vec<Value> {
-    let opening = json!({"index": index, "id": call.id, "type": "function", "function": {"name": call.name, "arguments": ""}});
+    let opening = json!({
+        "index": index,
+        "id": call.id,
+        "type": "function",
+        "function": {"name": call.name, "arguments": ""},
+    });
     let rest = pieces(&call.arguments.to_string())
         .into_iter()
         .map(|piece| json!({"index": index, "function": {"arguments": piece}}));

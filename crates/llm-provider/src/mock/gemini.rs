@@ -48,14 +48,23 @@ impl Imitation for Gemini {
             |text| json!({"type": "model_output", "content": [{"type": "text", "text": text}]}),
         );
         let calls = turn.calls.iter().map(|call| {
-            json!({"type": "function_call", "id": call.id, "name": call.name, "arguments": call.arguments})
+            json!({
+                "type": "function_call",
+                "id": call.id,
+                "name": call.name,
+                "arguments": call.arguments,
+            })
         });
         let status = turn.stop_reason(["completed", "requires_action", "incomplete", "failed"]);
         let mut reply = json!({
             "id": "v1_1",
             "status": status,
             "steps": thought.into_iter().chain(text).chain(calls).collect::<Value>(),
-            "usage": {"total_input_tokens": INPUT_TOKENS, "total_output_tokens": OUTPUT_TOKENS - 5, "total_thought_tokens": 5},
+            "usage": {
+                "total_input_tokens": INPUT_TOKENS,
+                "total_output_tokens": OUTPUT_TOKENS - 5,
+                "total_thought_tokens": 5,
+            },
         });
         if status == "failed" {
             reply["errors"] = json!([{"code": "prohibited_content", "message": "Blocked."}]);

@@ -19,7 +19,8 @@ impl Imitation for OpenAi {
     fn check(&self, _: &HeaderMap, body: &Value) -> Verdict {
         only_fields(
             body,
-            "model input instructions max_output_tokens store stream text tools tool_choice temperature",
+            "model input instructions max_output_tokens store stream text tools \
+             tool_choice temperature",
         )?;
         require(
             body["temperature"].is_null() || body["model"] != self.model(),
@@ -49,18 +50,35 @@ impl Imitation for OpenAi {
     fn reply(&self, turn: &Turn) -> Value {
         let message = |phase, part| {
             json!({
-                "type": "message", "id": "msg_1", "role": "assistant", "status": "completed", "phase": phase, "content": [part],
+                "type": "message",
+                "id": "msg_1",
+                "role": "assistant",
+                "status": "completed",
+                "phase": phase,
+                "content": [part],
             })
         };
         let saying = |text: &str| json!({"type": "output_text", "text": text, "annotations": []});
         let mut output = vec![message("commentary", saying("Let me see."))];
         output.extend(turn.signature().map(|signature| {
-            json!({"type": "reasoning", "id": "rs_1", "summary": [], "encrypted_content": signature, "x_future": 1})
+            json!({
+                "type": "reasoning",
+                "id": "rs_1",
+                "summary": [],
+                "encrypted_content": signature,
+                "x_future": 1,
+            })
         }));
         output.extend(turn.said().map(|text| message("final_answer", saying(text))));
-        output.extend(turn.calls.iter().map(|call| json!({
-            "type": "function_call", "id": "fc_1", "call_id": call.id, "name": call.name, "arguments": call.arguments.to_string(),
-        })));
+        output.extend(turn.calls.iter().map(|call| {
+            json!({
+                "type": "function_call",
+                "id": "fc_1",
+                "call_id": call.id,
+                "name": call.name,
+                "arguments": call.arguments.to_string(),
+            })
+        }));
         if turn.stop == Some(BadStop::Refusal) {
             output
                 .push(message("final_answer", json!({"type": "refusal", "refusal": "I cannot."})));
@@ -71,9 +89,12 @@ impl Imitation for OpenAi {
             "parallel_tool_calls": true, "tool_choice": "auto", "tools": [],
             "output": output,
             "status": status,
-            "incomplete_details": (status == "incomplete").then(|| json!({"reason": "max_output_tokens"})),
+            "incomplete_details": (status == "incomplete").then(|| json!({
+                "reason": "max_output_tokens",
+            })),
             "usage": {
-                "input_tokens": INPUT_TOKENS, "input_tokens_details": {"cached_tokens": 30, "cache_write_tokens": 0},
+                "input_tokens": INPUT_TOKENS,
+                "input_tokens_details": {"cached_tokens": 30, "cache_write_tokens": 0},
                 "output_tokens": OUTPUT_TOKENS, "output_tokens_details": {"reasoning_tokens": 5},
                 "total_tokens": INPUT_TOKENS + OUTPUT_TOKENS,
             },
@@ -90,7 +111,10 @@ impl Imitation for OpenAi {
             for piece in pieces(item["content"][0]["text"].as_str().unwrap_or_default()) {
                 events.push(json!({
                     "type": "response.output_text.delta", "delta": piece,
-                    "item_id": item["id"], "output_index": index, "content_index": 0, "logprobs": [],
+                    "item_id": item["id"],
+                    "output_index": index,
+                    "content_index": 0,
+                    "logprobs": [],
                 }));
             }
         }
@@ -104,6 +128,8 @@ impl Imitation for OpenAi {
     }
 
     fn error_event(&self) -> Value {
-        json!({"type": "error", "code": "server_error", "message": "Overloaded", "sequence_number": 99})
+        json!({
+            "type": "error", "code": "server_error", "message": "Overloaded", "sequence_number": 99,
+        })
     }
 }

@@ -30,7 +30,8 @@ fn check_node(node: &Value, dialect: Dialect, counts: &mut Counts) -> Verdict {
     let extras = match dialect {
         Dialect::Claude => "const pattern",
         Dialect::OpenAiStrict => {
-            "const pattern minimum maximum exclusiveMinimum exclusiveMaximum multipleOf minItems maxItems"
+            "const pattern minimum maximum exclusiveMinimum exclusiveMaximum multipleOf \
+             minItems maxItems"
         }
         Dialect::Lenient => "minimum maximum minItems maxItems",
     };

@@ -114,7 +114,10 @@ fn message(call: &Call, message: &Message) -> Value {
     match message {
         Message::User(text) => json!({"role": "user", "content": text}),
         Message::Assistant(turn) => {
-            json!({"role": "assistant", "content": call.own_items(turn).unwrap_or_else(|| blocks(turn))})
+            json!({
+                "role": "assistant",
+                "content": call.own_items(turn).unwrap_or_else(|| blocks(turn)),
+            })
         }
         Message::ToolResults(results) => {
             let block = |result: &ToolResult| {
@@ -133,7 +136,9 @@ fn message(call: &Call, message: &Message) -> Value {
 fn blocks(turn: &AssistantTurn) -> Vec<Value> {
     let said = turn.spoken().map(|text| json!({"type": "text", "text": text}));
     let calls = turn.tool_calls.iter().map(|call| {
-        json!({"type": "tool_use", "id": call.id, "name": call.name, "input": arguments_object(call)})
+        json!({
+            "type": "tool_use", "id": call.id, "name": call.name, "input": arguments_object(call),
+        })
     });
     said.into_iter().chain(calls).collect()
 }

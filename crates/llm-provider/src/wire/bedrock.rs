@@ -152,11 +152,20 @@ fn tools(call: &Call) -> Option<Vec<Value>> {
             _ => &[],
         });
         let used: BTreeSet<_> = results.map(|result| &result.name).collect();
-        let withdrawn = |name| json!({"toolSpec": {
-            "name": name,
-            "description": "No longer available.",
-            "inputSchema": {"json": {"type": "object", "properties": {}, "required": [], "additionalProperties": false}},
-        }});
+        let withdrawn = |name| {
+            json!({"toolSpec": {
+                "name": name,
+                "description": "No longer available.",
+                "inputSchema": {
+                    "json": {
+                        "type": "object",
+                        "properties": {},
+                        "required": [],
+                        "additionalProperties": false,
+                    },
+                },
+            }})
+        };
         (!used.is_empty()).then(|| used.into_iter().map(withdrawn).collect())
     })
 }
@@ -181,15 +190,21 @@ fn blocks(call: &Call, message: &Message) -> Vec<Value> {
         Message::Assistant(turn) => call.own_items(turn).unwrap_or_else(|| {
             let said = turn.spoken().map(|text| json!({"text": text}));
             let calls = turn.tool_calls.iter().map(|call| {
-                json!({"toolUse": {"toolUseId": call.id, "name": call.name, "input": arguments_object(call)}})
+                json!({
+                    "toolUse": {
+                        "toolUseId": call.id, "name": call.name, "input": arguments_object(call),
+                    },
+                })
             });
             said.into_iter().chain(calls).collect()
         }),
         Message::ToolResults(results) => {
-            let block = |result: &ToolResult| json!({"toolResult": {
-                "toolUseId": result.call_id,
-                "content": [{"text": labelled_content(result)}],
-            }});
+            let block = |result: &ToolResult| {
+                json!({"toolResult": {
+                    "toolUseId": result.call_id,
+                    "content": [{"text": labelled_content(result)}],
+                }})
+            };
             results.iter().map(block).collect()
         }
     }

@@ -43,7 +43,7 @@ impl Wire for ChatCompletions {
             "stream": call.is_streamed,
             "stream_options": must_ask_for_usage.then(|| json!({"include_usage": true})),
             "messages": system.into_iter().chain(turns).collect::<Value>(),
-            "tools": call.tools(function_tool),
+            "tools": call.tools(|tool| function_tool(tool, tool.arguments.portable())),
             "tool_choice": call.forbids_tools().then_some("none"),
             "response_format": request.output_schema.as_ref().map(|schema| json!({
                 "type": "json_schema",
@@ -121,40 +121,51 @@ impl ChatCompletions {
         match message {
             Message::User(text) => vec![json!({"role": "user", "content": text})],
             Message::Assistant(turn) => call.own_items(turn).unwrap_or_else(|| {
-                let calls = turn.tool_calls.iter().map(|call| json!({
-                    "id": self.call_id(&call.id),
-                    "type": "function",
-                    "function": {"name": call.name, "arguments": arguments_object(call).to_string()},
-                }));
+                let calls = turn.tool_calls.iter().map(|used| {
+                    json!({
+                        "id": self.call_id(call, &used.id),
+                        "type": "function",
+                        "function": {
+                            "name": used.name, "arguments": arguments_object(used).to_string(),
+                        },
+                    })
+                });
                 let calls = (!turn.tool_calls.is_empty()).then(|| calls.collect::<Value>());
-                vec![without_nulls(json!({"role": "assistant", "content": turn.text, "tool_calls": calls}))]
+                vec![without_nulls(json!({
+                    "role": "assistant", "content": turn.text, "tool_calls": calls,
+                }))]
             }),
             Message::ToolResults(results) => {
-                let message = |result: &ToolResult| without_nulls(json!({
-                    "role": "tool",
-                    "tool_call_id": self.call_id(&result.call_id),
-                    "name": (*self == Self::Mistral).then_some(&result.name),
-                    "content": labelled_content(result),
-                }));
+                let message = |result: &ToolResult| {
+                    without_nulls(json!({
+                        "role": "tool",
+                        "tool_call_id": self.call_id(call, &result.call_id),
+                        "name": (*self == Self::Mistral).then_some(&result.name),
+                        "content": labelled_content(result),
+                    }))
+                };
                 results.iter().map(message).collect()
             }
         }
     }
 
     /// Mistral takes only ids of nine letters and digits, which another model's are not.
-    fn call_id(&self, id: &str) -> String {
-        let suits_mistral = id.len() == 9 && id.chars().all(|c| c.is_ascii_alphanumeric());
-        if suits_mistral || *self == Self::Compatible {
+    fn call_id(&self, call: &Call, id: &str) -> String {
+        let issued_it = |message: &Message| {
+            let Message::Assistant(turn) = message else { return false };
+            turn.tool_calls.iter().any(|used| used.id == id) && call.own_items(turn).is_some()
+        };
+        if *self == Self::Compatible || call.request.messages.iter().any(issued_it) {
             return id.into();
         }
         hex::encode(Sha256::digest(id))[..9].into()
     }
 }
 
-pub(super) fn function_tool(tool: &ToolSpec) -> Value {
+pub(super) fn function_tool(tool: &ToolSpec, parameters: &Value) -> Value {
     json!({
         "type": "function",
-        "function": {"name": tool.name, "description": tool.description, "parameters": tool.arguments},
+        "function": {"name": tool.name, "description": tool.description, "parameters": parameters},
     })
 }
 

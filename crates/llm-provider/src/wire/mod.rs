@@ -188,7 +188,7 @@ fn tool_call(id: &Value, name: &Value, arguments: &Value) -> ToolCall {
     ToolCall { id: text(id).into(), name: text(name).into(), arguments }
 }
 
-/// Arguments that are not JSON stay a string, which fails the tool's check and goes back to the model.
+/// Arguments that are not JSON stay a string, which fails the tool's check.
 fn parse_arguments(text: &str) -> Value {
     match text.trim() {
         "" => json!({}),

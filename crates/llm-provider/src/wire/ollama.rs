@@ -29,12 +29,14 @@ impl Wire for Chat {
         let system =
             call.system_with_schema().map(|text| json!({"role": "system", "content": text}));
         let turns = request.messages.iter().flat_map(|turn| messages(call, turn));
+        // Ollama drops a parameter's bounds. Claude's form has them in the description.
+        let tools = call.tools(|tool| function_tool(tool, tool.arguments.for_claude()));
         json!({
             "model": call.model.name,
             "stream": call.is_streamed,
             "messages": system.into_iter().chain(turns).collect::<Value>(),
             // Ollama cannot honour tools and a schema together.
-            "tools": call.tools(function_tool).filter(|_| !call.forbids_tools()),
+            "tools": tools.filter(|_| !call.forbids_tools()),
             "format": request.output_schema.as_ref().filter(|_| !call.model.is_ollama_cloud()),
             // Without these two, it cuts a long prompt and answers as if it had read it all.
             "truncate": false,
@@ -100,17 +102,24 @@ fn messages(call: &Call, message: &Message) -> Vec<Value> {
         Message::User(text) => vec![json!({"role": "user", "content": text})],
         Message::Assistant(turn) => call.own_items(turn).unwrap_or_else(|| {
             let calls = turn.tool_calls.iter().map(|call| {
-                json!({"id": call.id, "function": {"name": call.name, "arguments": arguments_object(call)}})
+                json!({
+                    "id": call.id,
+                    "function": {"name": call.name, "arguments": arguments_object(call)},
+                })
             });
-            vec![json!({"role": "assistant", "content": turn.text, "tool_calls": calls.collect::<Value>()})]
+            vec![json!({
+                "role": "assistant", "content": turn.text, "tool_calls": calls.collect::<Value>(),
+            })]
         }),
         Message::ToolResults(results) => {
-            let message = |result: &ToolResult| json!({
-                "role": "tool",
-                "tool_call_id": result.call_id,
-                "tool_name": result.name,
-                "content": labelled_content(result),
-            });
+            let message = |result: &ToolResult| {
+                json!({
+                    "role": "tool",
+                    "tool_call_id": result.call_id,
+                    "tool_name": result.name,
+                    "content": labelled_content(result),
+                })
+            };
             results.iter().map(message).collect()
         }
     }

@@ -32,7 +32,9 @@ impl Wire for Responses {
             })),
             "tool_choice": call.forbids_tools().then_some("none"),
             "text": request.output_schema.as_ref().map(|schema| json!({
-                "format": {"type": "json_schema", "name": SCHEMA_NAME, "schema": schema, "strict": true},
+                "format": {
+                    "type": "json_schema", "name": SCHEMA_NAME, "schema": schema, "strict": true,
+                },
             })),
         })
     }

@@ -48,7 +48,9 @@ enum Dose {
 fn study(bioavailability: f64) -> Value {
     json!({
         "subjects": 24, "bioavailability": bioavailability, "drug": "examplinib", "route": "oral",
-        "doses": [{"kind": "Flat", "amount": 0.35}, {"kind": "placebo"}], "sites": [1], "minimum": null,
+        "doses": [{"kind": "Flat", "amount": 0.35}, {"kind": "placebo"}],
+        "sites": [1],
+        "minimum": null,
     })
 }
 
@@ -141,9 +143,8 @@ async fn signed_tool_calls_survive_streaming_and_a_new_process() {
 async fn a_mock_refuses_a_turn_that_lost_its_signature() {
     for provider in Provider::ALL {
         let mock = MockServer::start(provider, [two_calls(), Act::text("15.5")]).await;
-        let mut stored = json!(mock.llm().complete(&question()).await.unwrap());
-        stored["turn"]["raw"].take();
-        let stripped = serde_json::from_value(stored).unwrap();
+        let stored = json!(mock.llm().complete(&question()).await.unwrap()).to_string();
+        let stripped = serde_json::from_str(&stored.replace("sigmock", "")).unwrap();
         let error = mock.llm().complete(&answering(question(), &stripped)).await.unwrap_err();
         assert!(error.message.contains("thinking signature"), "{error}");
     }
@@ -156,9 +157,19 @@ async fn a_conversation_goes_on_with_another_provider() {
         {"assistant": {
             "text": "Adding.",
             "tool_calls": [{"id": "toolu_01-long", "name": "add", "arguments": "{not json"}],
-            "raw": {"model": "openai:retired", "items": [{"type": "reasoning", "encrypted_content": "foreign"}]},
+            "raw": {
+                "model": "openai:retired",
+                "items": [{"type": "reasoning", "encrypted_content": "foreign"}],
+            },
         }},
-        {"tool_results": [{"call_id": "toolu_01-long", "name": "add", "content": "bad arguments", "is_error": true}]},
+        {
+            "tool_results": [{
+                "call_id": "toolu_01-long",
+                "name": "add",
+                "content": "bad arguments",
+                "is_error": true,
+            }],
+        },
         {"user": "Never mind."},
     ]);
     let request = Request::from_messages(serde_json::from_value::<Vec<Message>>(history).unwrap());
@@ -225,7 +236,8 @@ async fn an_odd_reply_is_an_error_and_no_panic() {
         r#"{"type": "content_block_delta", "index": 18446744073709551615, "delta": {"text": []}}"#,
         r#"{"type": "message_delta", "delta": {"usage": 1}, "usage": {"a": 1}}"#,
         r#"{"event_type": "step.delta", "delta": {"type": "text"}}"#,
-        r#"{"choices": [{"delta": {"content": [{"type": "thinking"}, {"type": "thinking", "thinking": [1]}], "tool_calls": [1, 2]}}]}"#,
+        r#"{"choices": [{"delta": {"content": [{"type": "thinking"}], "tool_calls": [1, 2]}}]}"#,
+        r#"{"choices": [{"delta": {"content": [{"type": "thinking", "thinking": [1]}]}}]}"#,
         r#"{"type": "message_stop", "event_type": "interaction.completed", "interaction": 1}"#,
         "[DONE]",
     ];

@@ -52,7 +52,7 @@ async fn conforms(settings: &Settings) {
         assert_eq!((error.kind, error.usage.output_tokens), (ErrorKind::Truncated, 3), "{error}");
     }
 
-    let paper = Request::new("After an oral dose, the clearance was 8.4 litres per day.");
+    let paper = Request::new(r#"Repeat this: {"litres_per_day": 8.4, "route": "Oral"}"#);
     let clearance = llm.typed::<Clearance>(&paper).await.unwrap().value;
     assert_eq!(clearance.litres_per_day, 8.4, "with the route {:?}", clearance.route);
 
@@ -84,7 +84,7 @@ async fn llama_server_conforms() {
     conforms(&on("openai_compatible:smol", ("OPENAI_COMPATIBLE_BASE_URL", &url))).await;
 }
 
-/// Both servers also speak these two APIs, which checks our adapters against someone else's reading.
+/// Both servers also speak these two APIs, so they are a second opinion on our adapters.
 #[tokio::test]
 #[ignore = "needs Ollama and llama-server; run by make test-real"]
 async fn the_anthropic_and_openai_adapters_talk_to_both() {

@@ -54,8 +54,17 @@ async fn passing_failures_are_retried_three_times() {
 
 #[tokio::test]
 async fn lasting_failures_are_not_retried_and_say_what_to_do() {
-    let spend_limit = json!({"error": {"message": "limit", "details": {"error_code": "enforced_spend_limit_reached"}}});
-    let daily = json!({"error": {"message": "quota", "details": [{"violations": [{"quotaId": "RequestsPerDayPerProject"}]}, {"retryDelay": "1s"}]}});
+    let spend_limit = json!({
+        "error": {"message": "limit", "details": {"error_code": "enforced_spend_limit_reached"}},
+    });
+    let daily = json!({
+        "error": {
+            "message": "quota",
+            "details": [{
+                "violations": [{"quotaId": "RequestsPerDayPerProject"}],
+            }, {"retryDelay": "1s"}],
+        },
+    });
     for (provider, act, kind, words) in [
         (
             OpenAi,
