@@ -28,9 +28,9 @@ Check = Callable[[Any], str | None]
 
 # The mocks add this field to prove that unknown ones are replayed.
 FUTURE_FIELD = "x_future"
-# Fields that a server knows and its SDK does not.
+# Fields that a server takes and its SDK does not list. Ollama ignores `additionalProperties`.
 SERVER_ONLY_FIELDS = {
-    "ollama": ["truncate", "shift", "id", "tool_call_id"],
+    "ollama": ["truncate", "shift", "id", "tool_call_id", "additionalProperties"],
     "openai_compatible": ["reasoning_content"],
 }
 

@@ -56,7 +56,7 @@ impl Limits {
 
     /// What is left for a prompt, after the answer and a share for schemas and tools.
     pub fn prompt_room(self) -> u32 {
-        let for_schemas = (self.context_window / 8).min(4_000);
+        let for_schemas = (self.context_window / 6).min(8_000);
         self.context_window.saturating_sub(self.max_output).saturating_sub(for_schemas)
     }
 }
@@ -68,6 +68,6 @@ fn usual_limits(id: &ModelId) -> (u32, u32) {
         Provider::Bedrock if id.name.contains("claude") => (200_000, 32_000),
         Provider::Bedrock => (128_000, 4_096),
         Provider::Mistral => (128_000, 16_000),
-        Provider::Ollama | Provider::OpenAiCompatible => (16_384, 4_096),
+        Provider::Ollama | Provider::OpenAiCompatible => (32_768, 8_192),
     }
 }

@@ -290,7 +290,7 @@ async fn a_temperature_is_sent_or_its_rejection_explained() {
 async fn ollama_neither_cuts_prompts_nor_penalises_digits_nor_mixes_tools_with_a_schema() {
     let mock =
         Recorded::start(Provider::Ollama, [two_calls(), Act::text(json!({"value": 1}))]).await;
-    let error = mock.llm().complete(&Request::new("word ".repeat(20_000))).await.unwrap_err();
+    let error = mock.llm().complete(&Request::new("word ".repeat(40_000))).await.unwrap_err();
     assert_eq!(error.kind, ErrorKind::PromptTooLong);
 
     let request = question().tools([add_tool()]);
@@ -299,7 +299,7 @@ async fn ollama_neither_cuts_prompts_nor_penalises_digits_nor_mixes_tools_with_a
     let [_, with_tools, typed] = &mock.requests()[..] else { panic!() };
     assert_eq!(
         typed["options"],
-        json!({"num_ctx": 16384, "num_predict": 4096, "repeat_penalty": 1.0})
+        json!({"num_ctx": 32768, "num_predict": 8192, "repeat_penalty": 1.0})
     );
     assert_eq!(typed["shift"], false);
     assert!(with_tools["format"].is_null() && typed["tools"].is_null());
