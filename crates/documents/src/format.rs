@@ -80,6 +80,7 @@ impl Format {
         if looks_binary(head) {
             return Err(Error::Binary);
         }
+        at_most_bytes(bytes.len(), limits::TEXT_BYTES, "MiB of text")?;
         let opens_with = |tag: &str| head.starts_with('<') && head.contains(tag);
         match named {
             _ if opens_with("<!doctype html") || opens_with("<html") => Self::Html.if_built(),

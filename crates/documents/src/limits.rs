@@ -3,6 +3,9 @@
 /// Bytes in a file.
 pub const FILE_BYTES: usize = 100 << 20;
 
+/// Bytes in a file of any format but PDF.
+pub const TEXT_BYTES: usize = 32 << 20;
+
 /// Levels of nested elements in XML, HTML and Markdown.
 pub const NESTING: usize = 200;
 
@@ -10,7 +13,7 @@ pub const NESTING: usize = 200;
 pub const TABLE_COLUMNS: usize = 1_000;
 
 /// Grid positions in all of a document's tables, with merged cells expanded.
-pub const TABLE_POSITIONS: usize = 2_000_000;
+pub const TABLE_POSITIONS: usize = 500_000;
 
 /// Grids under one table's label.
 pub const TABLE_PARTS: usize = 100;

@@ -3,12 +3,14 @@
 use crate::{
     Document, Error, Format, Paragraph, ParagraphKind, Place, Section, Table, Text,
     conventions::{self, Part},
-    error::at_most,
-    limits,
+    table,
 };
 
 /// A heading is repeated in the path of each section below it, so a runaway one is cut.
-const HEADING_CHARS: usize = 300;
+const HEADING_CHARS: usize = 200;
+
+/// Sections nested deeper than this count as part of the one around them.
+const PATH_HEADINGS: usize = 6;
 
 /// How many of the first paragraphs may hold the paper's own DOI; later ones cite other papers.
 const FRONT_PARAGRAPHS: usize = 8;
@@ -91,7 +93,7 @@ impl Outline {
     /// Adds a table, even among the references: manuscripts put their tables last.
     pub fn table(&mut self, mut table: Table) -> Result<(), Error> {
         self.table_positions += table.positions();
-        at_most(self.table_positions, limits::TABLE_POSITIONS, "table cells")?;
+        table::limit_positions(self.table_positions)?;
         table.section = if self.is_in(Part::References) { 0 } else { self.section() };
         self.document.tables.push(table);
         Ok(())
@@ -113,7 +115,8 @@ impl Outline {
     fn section(&mut self) -> usize {
         if std::mem::take(&mut self.moved) {
             let titles = self.headings.iter().map(|heading| &heading.title);
-            let path = titles.filter(|title| !title.is_empty()).cloned().collect();
+            let path =
+                titles.filter(|title| !title.is_empty()).take(PATH_HEADINGS).cloned().collect();
             let section = Section { path, is_abstract: self.is_in(Part::Abstract) };
             if self.document.sections.last() != Some(&section) {
                 self.document.sections.push(section);

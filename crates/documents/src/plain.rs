@@ -4,6 +4,7 @@ use crate::{
     Cell, Document, Error, Format, Place, Table, Text, conventions,
     flat::{self, Block},
     outline::Outline,
+    table,
 };
 
 #[derive(Clone, Copy)]
@@ -52,7 +53,7 @@ pub(crate) fn parse(source: &str) -> Result<Document, Error> {
         match role {
             Role::Blank => {}
             Role::Heading => blocks.push(Block::Heading(1, first.text.into())),
-            Role::Row if run.len() > 1 => blocks.push(Block::Table(table(run)?)),
+            Role::Row if run.len() > 1 => blocks.push(Block::Table(grid(run)?)),
             Role::Row | Role::Prose => {
                 let joined: String = run.iter().map(|(_, line)| line.text).collect();
                 let (text, place) = verbatim(&joined, first.offset);
@@ -71,7 +72,9 @@ fn verbatim(text: &str, offset: usize) -> (Text, Place) {
     (Text::verbatim(text.trim().replace(['\r', '\n', '\t'], " ")), Place::Offset(offset + indent))
 }
 
-fn table(lines: &[(Role, Line<'_>)]) -> Result<Table, Error> {
+fn grid(lines: &[(Role, Line<'_>)]) -> Result<Table, Error> {
+    let cells = lines.iter().map(|(_, line)| line.text.split('\t').count()).sum();
+    table::limit_positions(cells)?;
     let row = |(_, line): &(Role, Line<'_>)| {
         let mut offset = line.offset;
         let cell = |field: &str| {

@@ -129,7 +129,7 @@ impl Table {
 
     fn insert(&mut self, cell: Cell) -> Result<(), Error> {
         self.columns = self.columns.max(cell.columns.end);
-        at_most(self.positions(), limits::TABLE_POSITIONS, "table cells")?;
+        limit_positions(self.positions())?;
         for row in &mut self.grid[cell.rows.clone()] {
             row.resize(row.len().max(cell.columns.end), None);
             row[cell.columns.clone()].fill(Some(self.cells.len()));
@@ -159,4 +159,9 @@ impl Table {
         }
         count
     }
+}
+
+/// Refuses more cells than any paper has, before they take up memory.
+pub(crate) fn limit_positions(count: usize) -> Result<(), Error> {
+    at_most(count, limits::TABLE_POSITIONS, "table cells")
 }

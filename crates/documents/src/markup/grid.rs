@@ -1,15 +1,18 @@
 //! A `<table>` element as a grid. JATS and HTML share this markup.
 
 use super::{inline, tree::Node};
-use crate::{Cell, Error, Table};
+use crate::{Cell, Error, Table, limits, table::limit_positions};
 
 /// Reads the rows of an HTML-style table, or of a CALS `<tgroup>`.
 pub(super) fn table(node: Node<'_>) -> Result<Table, Error> {
     let node = node.child("tgroup").unwrap_or(node);
+    limit_positions(
+        ["td", "th", "entry"].into_iter().map(|name| node.descendants(name).count()).sum(),
+    )?;
     let column_names: Vec<_> = node
         .descendants("colspec")
         .map(|spec| spec.attribute("colname"))
-        .take(crate::limits::TABLE_COLUMNS)
+        .take(limits::TABLE_COLUMNS)
         .collect();
     let is_row = |node: &Node<'_>| matches!(node.name(), "tr" | "row");
     let (mut rows, mut foot, mut header_rows) = (Vec::new(), Vec::new(), 0);

@@ -6,6 +6,8 @@ use super::{flow, tree::Tree, xml};
 use crate::{Document, Error, Format, outline::Outline};
 
 pub(crate) fn parse(source: &str) -> Result<Document, Error> {
+    // Text copied from a web page has no-break spaces, which Markdown's syntax does not accept.
+    let source = &source.replace('\u{A0}', " ");
     let options =
         Options::ENABLE_TABLES | Options::ENABLE_MATH | Options::ENABLE_YAML_STYLE_METADATA_BLOCKS;
     let mut tree = Tree::new();

@@ -19,8 +19,8 @@ use crate::{Error, Format, error::at_most, limits};
 /// Forms may draw forms, and a damaged one may draw itself.
 const DEEPEST_FORM: usize = 24;
 
-/// What drawing a form costs beside its bytes, so that empty ones cannot multiply for free.
-const FORM_COST: usize = 1_000;
+/// What drawing an image or a form costs beside its bytes, so that empty ones cannot multiply for free.
+const OBJECT_COST: usize = 300;
 
 const UNIT_SQUARE: Rect = Rect::new(0.0, 0.0, 1.0, 1.0);
 
@@ -275,9 +275,9 @@ impl<'a> Interpreter<'a> {
         outer: &Resources<'a>,
         depth: usize,
     ) -> Result<(), Error> {
-        self.budget.spend(FORM_COST)?;
         let Some(stream) = outer.get_x_object(name) else { return Ok(()) };
         let dict = stream.dict();
+        self.budget.spend(OBJECT_COST + dict.data().len())?;
         if dict.get::<Name<'_>>("Subtype").as_deref() != Some(b"Form") {
             self.image();
             return Ok(());
@@ -295,7 +295,9 @@ impl<'a> Interpreter<'a> {
             let bounds = self.state.transform.transform_rect_bbox(Rect::new(x0, y0, x1, y1));
             self.state.visible = self.state.visible.intersect(bounds.inflate(2.0, 2.0));
         }
-        let own = dict.get::<Dict<'a>>("Resources").map(Resources::new);
+        let own = dict.get::<Dict<'a>>("Resources");
+        self.budget.spend(own.as_ref().map_or(0, |own| own.data().len()))?;
+        let own = own.map(Resources::new);
         self.run(&content, own.as_ref().unwrap_or(outer), depth + 1)?;
         self.state = saved;
         Ok(())

@@ -53,7 +53,15 @@ fn syntax() -> impl Strategy<Value = &'static str> {
 
 /// Parses a file, and checks all that a caller may rely on without checking.
 fn check(name: &str, bytes: &[u8]) {
-    let Ok(document) = Document::parse(name, bytes) else { return };
+    let document = match Document::parse(name, bytes) {
+        Ok(document) => document,
+        Err(error) => {
+            return assert!(
+                !error.to_string().contains("objects cannot be read"),
+                "a panic was caught"
+            );
+        }
+    };
     let check_text = |text: &Text| {
         let ranges = text
             .marks()

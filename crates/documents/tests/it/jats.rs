@@ -115,7 +115,7 @@ fn hostile_and_broken_xml_is_refused() {
         (laughs.to_owned(), "entity &b;"),
         (with_body(&"<sec>".repeat(100_000)), "more than 200 levels"),
         (table(r#"<tr><td colspan="4000000000">x</td></tr>"#), "more than 1000 columns"),
-        (table(&format!("{wide}{}", "<tr/>".repeat(3_000))), "more than 2000000 table cells"),
+        (table(&format!("{wide}{}", "<tr/>".repeat(3_000))), "more than 500000 table cells"),
         (PAPER[..PAPER.find("<back>").unwrap()].to_owned(), "ends before its last closing tag"),
         (with_body("\n<p>a</b>"), "(line 2)"),
         (

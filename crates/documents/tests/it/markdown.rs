@@ -72,6 +72,11 @@ fn an_html_table_may_leave_its_end_tags_out() {
 }
 
 #[test]
+fn no_break_spaces_read_as_spaces() {
+    assert_eq!(parse("a.md", PAPER.replace(' ', "\u{A0}")), parse("a.md", PAPER));
+}
+
+#[test]
 fn deep_nesting_is_refused() {
     assert!(refusal("a.md", ">".repeat(10_000) + " deep").contains("more than 200 levels"));
 }
