@@ -1,11 +1,12 @@
-//! The steps of a workflow: reading a paper, and writing its summary.
+//! The states of the workflows, and the nodes that work on them. Wiring is in `pk-graph-builder`.
 //!
-//! Each works with or without a language model, and whatever a model says is checked by code
-//! before anyone sees it.
+//! [`study`] takes a paper to a reviewed summary. Its [`Extractor`] and [`Reporter`] work with or
+//! without a language model, and whatever a model says is checked by code before anyone sees it.
 
 mod author;
 mod extractor;
 mod reporter;
+pub mod study;
 mod wording;
 
 pub use author::Author;

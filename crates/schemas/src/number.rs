@@ -95,6 +95,9 @@ impl Mantissa {
             _ => &['.', ',', '·'],
         };
         let (fraction, after) = rest.strip_prefix(decimal_marks).map_or(("", rest), split_digits);
+        // `0,35` has a decimal comma, but `5,10` may be a list.
+        let may_be_list =
+            mark.is_none() && lead != "0" && rest.starts_with(',') && !fraction.is_empty();
         if !fraction.is_empty() {
             digits.push('.');
             digits.push_str(fraction);
@@ -104,7 +107,7 @@ impl Mantissa {
             (Some(','), group) if group.len() == 3 => Some(format!("{lead}.{group}")),
             // An ordinary space may just as well part two numbers.
             (Some(' '), _) => Some(lead.to_owned()),
-            _ => None,
+            _ => may_be_list.then(|| lead.to_owned()),
         };
         (!digits.is_empty()).then_some((Self { digits, alternative }, rest))
     }

@@ -5,7 +5,7 @@
 
 use std::fmt::Debug;
 
-use pk_schemas::{Extraction, Finding, Parameter, PkModel, Rival, Spread, Stage};
+use pk_schemas::{Estimation, Extraction, Finding, Parameter, PkModel, Rival, Spread, Stage};
 
 use crate::wording::{Folded, listed, spelt_out};
 
@@ -109,10 +109,18 @@ impl Comparison<'_> {
                 Some(second) if second.apparent != parameter.apparent => {
                     self.difference(&format!("whether {kind} is apparent"), &name, &second.name())
                 }
+                Some(second) if is_fixed(second) != is_fixed(parameter) => {
+                    let [a, b] = [parameter.estimation, second.estimation].map(spelt_out);
+                    self.difference(&format!("whether {name} is fixed"), &a, &b)
+                }
                 Some(second) => {
-                    parameter.rse_percent = parameter.rse_percent.or(second.rse_percent);
-                    parameter.interval =
-                        parameter.interval.take().or_else(|| second.interval.clone());
+                    self.gap(
+                        &format!("the RSE of {name}"),
+                        &mut parameter.rse_percent,
+                        second.rse_percent,
+                    );
+                    let interval = second.interval.clone();
+                    self.gap(&format!("the interval of {name}"), &mut parameter.interval, interval);
                     agreed.push(name);
                     continue;
                 }
@@ -186,6 +194,8 @@ impl Comparison<'_> {
         }
         self.gap("the number of subjects", &mut population.subjects, theirs_population.subjects);
         self.gap("the species", &mut population.species, theirs_population.species);
+        self.gap("the population", &mut population.description, theirs_population.description);
+        self.gap("the matrix", &mut ours.matrix, theirs.matrix);
     }
 
     fn choice<T: PartialEq + Debug>(
@@ -247,6 +257,10 @@ impl Comparison<'_> {
 fn agreement(a: &PkModel, b: &PkModel) -> i32 {
     let shared = b.parameters.iter().filter(|parameter| a.parameter(parameter.kind()).is_some());
     shared.map(|parameter| if holds(a, parameter) { 1 } else { -1 }).sum()
+}
+
+fn is_fixed(parameter: &Parameter) -> bool {
+    parameter.estimation == Estimation::Fixed
 }
 
 fn holds(model: &PkModel, parameter: &Parameter) -> bool {

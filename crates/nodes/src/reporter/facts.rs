@@ -48,7 +48,7 @@ impl<'a> Facts<'a> {
         };
         Some(Self {
             model,
-            drug: extraction.drug.as_deref().map(|drug| model.analyte.as_deref().unwrap_or(drug)),
+            drug: model.analyte.as_deref().or(extraction.drug.as_deref()),
             parameters: parameters.into_iter().map(|p| figure(p, model)).collect(),
             half_lives,
             no_half_life: derived.err(),

@@ -12,7 +12,6 @@ fn printed_forms_are_read() {
         ("1,234,567", 1_234_567.0),
         ("39\u{2009}300", 39_300.0),
         ("0,350", 0.35),
-        ("4,8", 4.8),
         ("1.234,5", 1234.5),
         ("1.234", 1.234),
         ("4·105", 4.105),
@@ -28,9 +27,12 @@ fn printed_forms_are_read() {
 
 #[test]
 fn an_ambiguous_number_has_both_readings() {
-    for (text, value, other) in
-        [("1,784", 1784.0, 1.784), ("72 838", 72_838.0, 72.0), ("1.28 × 106", 1.28e6, 1.28)]
-    {
+    for (text, value, other) in [
+        ("1,784", 1784.0, 1.784),
+        ("4,8", 4.8, 4.0),
+        ("72 838", 72_838.0, 72.0),
+        ("1.28 × 106", 1.28e6, 1.28),
+    ] {
         assert_eq!(text.parse(), Ok(Number { value, alternative: Some(other) }), "{text}");
     }
 }

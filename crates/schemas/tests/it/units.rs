@@ -77,7 +77,16 @@ fn a_unit_ends_where_the_sentence_goes_on() {
         let text = format!("{unit}{rest}");
         assert_eq!(Unit::parse_prefix(&text).map(|(_, length)| &text[..length]), Some(unit));
     }
-    for text in ["healthy adults", "dogs", "males", "percentile", "mild", "plasma", "L/h/kgFFM", "L/70 kgLBM"] {
+    for text in [
+        "healthy adults",
+        "dogs",
+        "males",
+        "percentile",
+        "mild",
+        "plasma",
+        "L/h/kgFFM",
+        "L/70 kgLBM",
+    ] {
         assert_eq!(Unit::parse_prefix(text), None, "{text}");
     }
 }

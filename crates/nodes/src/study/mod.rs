@@ -1,0 +1,90 @@
+//! One paper on its way to a summary: the state, and its three nodes.
+//!
+//! A node is a plain async function. It gets a context and the state, and returns an update that
+//! names only the fields that it changes.
+
+mod json;
+mod paper;
+mod review;
+mod text;
+
+pub use paper::Paper;
+use pk_llm_provider::Usage;
+use pk_runtime::Fatal;
+use pk_runtime::prelude::*;
+pub use review::{Decision, DraftReview, Verdict, review};
+
+use crate::{Draft, Extractor, Report, Reporter};
+
+/// All that is known about one paper. Each node fills in a part.
+#[derive(State, Clone, Debug, Default)]
+pub struct Study {
+    /// The input.
+    pub paper: Paper,
+    /// The language model that is to read beside the built-in reader, if any.
+    pub second_reader: Option<String>,
+    /// What reviewers asked for when they sent a draft back.
+    #[state(append)]
+    pub comments: Vec<String>,
+    /// The paper's models, with any edits applied.
+    pub draft: Option<Draft>,
+    /// The expert's last word on the draft.
+    pub decision: Option<Decision>,
+    /// The summary.
+    pub report: Option<Report>,
+    /// Tokens and cost, over all calls to a model.
+    #[state(reduce = add)]
+    pub usage: Usage,
+}
+
+fn add(so_far: &Usage, more: Usage) -> Usage {
+    [*so_far, more].into_iter().sum()
+}
+
+/// What the nodes work with. Unlike the state, it is never stored.
+#[derive(Clone, Debug)]
+pub struct Deps {
+    /// Reads papers.
+    pub extractor: Extractor,
+    /// Writes summaries.
+    pub reporter: Reporter,
+}
+
+impl Study {
+    /// The input of a new thread, to be read by the extractor of `deps`.
+    pub fn new(paper: Paper, deps: &Deps) -> Self {
+        Self { paper, second_reader: deps.extractor.model_id().map(String::from), ..Self::default() }
+    }
+
+    /// The draft, for nodes that come after the extractor.
+    pub fn draft(&self) -> Result<&Draft> {
+        self.draft.as_ref().context("there is no draft yet: the extractor must run first")
+    }
+
+    /// The draft, if an expert has approved it, as it was or with edits.
+    pub fn approved(&self) -> Option<&Draft> {
+        self.draft.as_ref().filter(|_| self.decision.as_ref().is_some_and(Decision::approves))
+    }
+}
+
+/// Reads the paper, and drafts its PK models with the evidence for every number.
+pub async fn extract(ctx: Ctx<Deps>, study: Arc<Study>) -> Result<StudyUpdate> {
+    let extractor = &ctx.deps().extractor;
+    // A thread can be resumed under other settings, and must not lose its second reading unnoticed.
+    if let (Some(model), None) = (&study.second_reader, extractor.model_id()) {
+        bail!(Fatal(format!(
+            "this paper is to be read by {model}, but no model is set: resume with --model {model}, \
+             or start again to do without one"
+        )));
+    }
+    let document = study.paper.parse(&ctx).await?;
+    let draft = extractor.run(&document, &study.comments).await?;
+    // A decision is about one draft, so a new draft starts without one.
+    Ok(Study::update().usage(draft.usage).draft(draft).decision(None))
+}
+
+/// Writes the summary. Every number in it is from the draft, or was derived from it by code.
+pub async fn report(ctx: Ctx<Deps>, study: Arc<Study>) -> Result<StudyUpdate> {
+    let report = ctx.deps().reporter.run(&study.draft()?.extraction).await?;
+    Ok(Study::update().usage(report.usage).report(report))
+}

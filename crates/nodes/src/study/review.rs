@@ -1,0 +1,95 @@
+//! The node where the workflow waits for an expert.
+
+use pk_pharmacometrics::apply_review;
+use pk_runtime::prelude::*;
+use pk_runtime::{AskId, Digest};
+use pk_schemas::{Extraction, Finding, Review, Severity};
+use serde::{Deserialize, Serialize};
+
+use super::text::DraftText;
+use super::{Paper, Study, StudyUpdate};
+use crate::Draft;
+
+/// What the expert is shown. Their answer holds for exactly this, and for nothing else.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct DraftReview {
+    /// The paper.
+    pub paper: Paper,
+    /// What was read from it.
+    pub draft: Draft,
+}
+
+impl Question for DraftReview {
+    const KIND: &'static str = "draft_review";
+    type Answer = Review;
+
+    /// Tries the answer out before it is stored, so that a mistyped edit changes nothing.
+    fn check(&self, review: &Review) -> Result<(), String> {
+        let before = &self.draft.extraction;
+        let after = apply_review(before, review, "").map_err(|error| error.to_string())?;
+        match new_error(before, &after) {
+            Some(error) => Err(format!("the edit cannot be right. {}", error.message)),
+            None => Ok(()),
+        }
+    }
+
+    fn text(&self) -> Option<String> {
+        Some(format!("{}\n\n{}", self.paper.file, DraftText::for_review(&self.draft)))
+    }
+}
+
+fn new_error<'a>(before: &Extraction, after: &'a Extraction) -> Option<&'a Finding> {
+    let mut errors = after.findings.iter().filter(|finding| finding.severity == Severity::Error);
+    errors.find(|error| !before.findings.contains(error))
+}
+
+/// An expert's answer, as the state keeps it.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Decision {
+    /// What they decided, and why.
+    pub review: Review,
+    /// Who they are.
+    pub by: Actor,
+    /// The question that they answered.
+    pub ask: AskId,
+    /// The digest of the draft that they saw.
+    pub saw: Digest,
+}
+
+impl Decision {
+    /// Whether the draft may be used.
+    pub fn approves(&self) -> bool {
+        matches!(self.review, Review::Approve {} | Review::Edit { .. })
+    }
+}
+
+/// The ways out of [`review`].
+#[derive(Route, Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Verdict {
+    /// As it was, or with edits.
+    Approved,
+    /// To be read again.
+    SentBack,
+    /// Not to be used.
+    Rejected,
+}
+
+/// Asks an expert about the draft. The graph must declare the question [`DraftReview`].
+pub async fn review<D>(ctx: Ctx<D>, study: Arc<Study>) -> Result<(StudyUpdate, Verdict)> {
+    let question = DraftReview { paper: study.paper.clone(), draft: study.draft()?.clone() };
+    // The thread stops here, perhaps for weeks. When the answer comes, this node runs again.
+    let reply = ctx.ask("review", &question).await?;
+
+    let (update, verdict) = match &reply.answer {
+        Review::Approve {} => (Study::update(), Verdict::Approved),
+        Review::Edit { .. } => {
+            // The edit is applied to the very draft that was shown.
+            let extraction = apply_review(&question.draft.extraction, &reply.answer, &reply.by.name)?;
+            (Study::update().draft(Draft { extraction, ..question.draft }), Verdict::Approved)
+        }
+        Review::SendBack { reason } => (Study::update().comments([reason.clone()]), Verdict::SentBack),
+        Review::Reject { .. } => (Study::update(), Verdict::Rejected),
+    };
+    let decision = Decision { review: reply.answer, by: reply.by, ask: reply.ask, saw: reply.saw };
+    Ok((update.decision(decision), verdict))
+}
