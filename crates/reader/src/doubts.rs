@@ -1,6 +1,6 @@
 //! The findings that come from reading. The numeric checks are in `pk_pharmacometrics`.
 
-use pk_documents::DoubtKind;
+use pk_documents::{DoubtKind, Table};
 use pk_schemas::{Analysis, Finding, ParameterKind, PkModel};
 
 use crate::{
@@ -9,7 +9,7 @@ use crate::{
     model::{Candidates, Objection, Set, Slot, Source, kind_of},
     paper::Paper,
     table,
-    terms::{HEADS, Head, Part, TOPICS, Topic},
+    terms::{HEADS, Head, MEASURES, Part, TOPICS, Topic},
 };
 
 /// Sets whose scores differ by less than this are a close call.
@@ -71,30 +71,57 @@ fn unread_tables(paper: &Paper<'_>, best: Option<&Set>) -> Vec<Finding> {
     tables.chain(pages).collect()
 }
 
+/// A warning if a paper that gave no model may well have one.
 fn nothing_found(paper: &Paper<'_>, candidates: &Candidates) -> Option<Finding> {
-    let names_a_model = [
-        Topic::PopulationAnalysis,
-        Topic::OneCompartment,
-        Topic::TwoCompartments,
-        Topic::ThreeCompartments,
-        Topic::NonCompartmental,
-    ];
-    let seems_to_have_one =
-        !paper.is_review() && names_a_model.into_iter().any(|topic| paper.is_about(topic));
     let passed_over = candidates
         .rejected
         .iter()
         .find(|(_, objection)| *objection != Objection::NotPharmacokinetic);
-    let reason = passed_over.map(|(set, objection)| {
-        format!("The values in {} were passed over, because {objection}.", set.label())
-    });
-    if seems_to_have_one {
-        let lead = "The paper speaks of a PK analysis, but no clearance or volume of its own was found. They may be in a figure or a supplement.";
-        return Some(Finding::warning(
-            [Some(lead.to_owned()), reason].into_iter().flatten().collect::<Vec<_>>().join(" "),
-        ));
+    if let Some((set, objection)) = passed_over {
+        let message =
+            format!("The values in \"{}\" were passed over, because {objection}.", set.label());
+        let is_whole = set.has(ParameterKind::CL) && set.has(ParameterKind::V);
+        if (is_whole && *objection == Objection::NotMeasured) || claims_a_model(paper) {
+            return Some(Finding::warning(message));
+        }
+        return Some(Finding::info(message));
     }
-    reason.map(Finding::info)
+    let is_unread = |table: &Table| {
+        let names_clearance = table
+            .cells()
+            .iter()
+            .any(|cell| MEASURES.find(cell.text.as_str()).has(Measure::Clearance));
+        let topics = TOPICS.find(table.caption.as_str());
+        topics.has(Topic::Pharmacokinetics)
+            && !topics.has(Topic::Comparison)
+            && names_clearance
+            && !paper.is_review()
+    };
+    if let Some(index) = paper.document.tables.iter().position(is_unread) {
+        let place = table::place(&paper.document.tables[index], index);
+        return Some(Finding::warning(format!(
+            "{place} names a clearance, but no value of it could be read."
+        )));
+    }
+    claims_a_model(paper).then(|| {
+        Finding::warning(
+            "The paper speaks of a PK model, but no clearance or volume of its own was found. \
+             They may be in a figure or a supplement.",
+        )
+    })
+}
+
+fn claims_a_model(paper: &Paper<'_>) -> bool {
+    let compartments = [Topic::OneCompartment, Topic::TwoCompartments, Topic::ThreeCompartments];
+    let has_structure = || compartments.into_iter().any(|topic| paper.mentions(topic));
+    let is_modelled = match paper.is_about(Topic::PopulationAnalysis) {
+        true => has_structure() || paper.title_topics.has(Topic::PopulationAnalysis),
+        false => {
+            paper.is_about(Topic::Pharmacokinetics)
+                && compartments.into_iter().any(|topic| paper.is_about(topic))
+        }
+    };
+    is_modelled && !paper.is_review()
 }
 
 /// The characters of the value may not be what the page shows.
@@ -113,10 +140,13 @@ fn unclear_print(Slot { kind, entry, .. }: &Slot) -> Option<Finding> {
 /// The set gives the parameter more than once, as for two genotypes.
 fn several_values(slot: &Slot, set: &Set) -> Option<Finding> {
     let Slot { kind, entry, rivals } = slot;
+    let centre = |entry: &Entry| HEADS.find(&entry.label).first_of(&Head::CENTRES);
+    // A median below the mean, or Vz beside Vss, is no rival claim to the same quantity.
     let is_other_statistic = |rival: &Entry| {
-        rival.name.variant == entry.name.variant
-            && rival.name.measure == entry.name.measure
-            && set.is_tabled()
+        set.is_tabled()
+            && (centre(rival) != centre(entry)
+                || rival.name.measure != entry.name.measure
+                || !rival.has_fitting_unit())
     };
     let rival = rivals
         .iter()
@@ -148,6 +178,7 @@ fn against_abstract(slot: &Slot, candidates: &Candidates, model: &mut PkModel) -
     {
         return None;
     }
+    let is_by_group = stated.len() > 1 && best.has_random_effects();
     let differing =
         stated.into_iter().find(|entry| slot.entry.agrees_with(entry) == Some(false))?;
     model.parameter_mut(slot.kind)?.rivals.push(differing.as_rival("in the abstract"));
@@ -160,7 +191,11 @@ fn against_abstract(slot: &Slot, candidates: &Candidates, model: &mut PkModel) -
         set.source == best.source
             && set.get(slot.kind).is_some_and(|entry| entry.agrees_with(differing) == Some(true))
     });
-    Some(if is_another_groups { Finding::info(message) } else { Finding::warning(message) })
+    Some(if is_another_groups || is_by_group {
+        Finding::info(message)
+    } else {
+        Finding::warning(message)
+    })
 }
 
 /// Groups of one study are equally right, and the reviewer picks one. Rival fits are not.
@@ -171,12 +206,9 @@ fn other_sets(best: &Set, candidates: &Candidates, model: &mut PkModel) -> Optio
             .iter()
             .any(|slot| set.get(slot.kind).is_some_and(|entry| entry.printed != slot.entry.printed))
     };
-    let is_a_fit = |set: &Set| {
-        set.heads.iter().any(|head| head.to_lowercase().contains("model"))
-            && !set.head_words.has(Head::Final)
-    };
+    let are_both_fits = best.is_named_as_a_fit() && second.is_named_as_a_fit();
     let are_rival_fits = model.analysis != Some(Analysis::NonCompartmental)
-        && (second.source != best.source || (is_a_fit(best) && is_a_fit(second)));
+        && (second.source != best.source || are_both_fits);
     if best.score - second.score < CLEAR_LEAD && are_rival_fits && differs(second) {
         for parameter in &mut model.parameters {
             parameter.rivals.extend(

@@ -24,6 +24,8 @@ pub(crate) struct PowerTerm<'a> {
     pub covariate: &'a str,
     pub reference: f64,
     pub exponent: Option<f64>,
+    /// The number of the theta that is its exponent.
+    pub theta: Option<u8>,
 }
 
 /// The equations in a [`legible`](crate::legible::legible) text.
@@ -52,8 +54,9 @@ impl<'a> Equation<'a> {
             let (_unit, power) = divisor[length..].split_once([')', ']'])?;
             let power = power.trim_start_matches([' ', '^', '*', '{', '(']);
             let exponent = Number::parse_prefix(power).map(|(number, _)| number.value);
+            let theta = thetas(power.split([' ', '×', '*']).next()?).next();
             let is_name = covariate.starts_with(char::is_alphabetic) && !covariate.contains(')');
-            is_name.then_some(PowerTerm { covariate, reference: reference.value, exponent })
+            is_name.then_some(PowerTerm { covariate, reference: reference.value, exponent, theta })
         })
     }
 

@@ -114,7 +114,9 @@ impl Figure {
             let unit = PrintedUnit::at(text, at + 1).filter(|_| text[at..].starts_with('('))?;
             text[unit.span.end..].starts_with(')').then_some((unit.span.end + 1, unit))
         };
-        let plain = PrintedUnit::at(text, at).map(|unit| (unit.span.end, unit));
+        // "A 5-h half-life".
+        let hyphen = usize::from(at == self.span.end && text[at..].starts_with('-'));
+        let plain = PrintedUnit::at(text, at + hyphen).map(|unit| (unit.span.end, unit));
         let (end, unit) = plain.or_else(|| text[at..].starts_with('(').then(bracketed)?)?;
         self.unit = Some(unit);
         Some(end)
@@ -133,7 +135,7 @@ impl Figure {
             // Another quantity: `10 mg (5.2 L/h)`.
             _ => return None,
         }
-        self.asides.push(aside);
+        self.asides.extend((!aside.numbers.is_empty()).then_some(aside));
         Some(end + 1)
     }
 
@@ -177,6 +179,10 @@ impl Aside {
                 at = found.span.end;
                 unit = Some(found);
             } else if let Some(found) = HEADS.match_at(text, at) {
+                // A p-value or a count ends what the bracket says of the value.
+                if found.span.len() == 1 {
+                    return Some((aside, unit));
+                }
                 Head::SPREADS.contains(&found.term).then_some(())?;
                 aside.statistic.get_or_insert(found.term);
                 at = found.span.end;
@@ -186,7 +192,7 @@ impl Aside {
                 at = end;
             }
         }
-        (!aside.numbers.is_empty()).then_some((aside, unit))
+        (!aside.numbers.is_empty() || aside.statistic.is_some()).then_some((aside, unit))
     }
 }
 

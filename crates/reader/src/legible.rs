@@ -76,5 +76,11 @@ pub(crate) fn loosened(label: &str) -> String {
             word_start = loose.len();
         }
     }
+    // Phoenix writes `CL_F` for CL/F. The 2 of `σ_2` numbers it, and is no square.
+    let respellings = [("_F ", "/F "), ("_F_", "/F_"), ("σ_2", "σ #2"), ("ω_2", "ω #2")];
+    if loose.contains('_') {
+        loose.push(' ');
+        return respellings.iter().fold(loose, |text, (from, to)| text.replace(from, to));
+    }
     loose
 }

@@ -46,13 +46,13 @@ pub fn read(document: &Document) -> Extraction {
     let paper = Paper::new(document);
     let drug = study::drug(&paper);
     let candidates = Candidates::find(&paper, drug.as_deref());
-    let mut extraction = Extraction { drug, doi: document.doi.clone(), ..Extraction::default() };
+    let mut models = Vec::new();
     if !candidates.ranked.is_empty() {
-        let study = Study::new(&paper);
-        extraction.models =
-            candidates.ranked.iter().map(|set| model::build(set, &candidates, &study)).collect();
+        let study = Study::new(&paper, drug.as_deref(), &candidates.ranked);
+        models.extend(candidates.ranked.iter().map(|set| model::build(set, &candidates, &study)));
     }
-    extraction.findings = doubts::raise(&paper, &candidates, extraction.models.first_mut());
+    let findings = doubts::raise(&paper, &candidates, models.first_mut());
+    let mut extraction = Extraction { drug, doi: document.doi.clone(), models, findings };
     pk_pharmacometrics::derive_and_check(&mut extraction);
     extraction
 }

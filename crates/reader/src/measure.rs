@@ -137,7 +137,9 @@ impl Measure {
             Self::Clearance if words.has(Qualifier::Partial) => Self::PartialClearance,
             _ if !self.is_volume() => self,
             _ if central && !peripheral => Self::CentralVolume,
-            _ if peripheral && !central => Self::PeripheralVolume,
+            _ if (peripheral || words.has(Qualifier::Between)) && !central => {
+                Self::PeripheralVolume
+            }
             Self::Volume if words.has(Qualifier::SteadyState) => Self::SteadyStateVolume,
             _ => self,
         }

@@ -2,7 +2,7 @@
 
 use std::{cell::OnceCell, ops::Range};
 
-use pk_documents::{Document, DoubtKind, Paragraph, Text};
+use pk_documents::{Document, DoubtKind, Format, Paragraph, Text};
 use pk_schemas::{Evidence, Position};
 
 use crate::{
@@ -31,6 +31,9 @@ pub(crate) struct Passage<'a> {
 
 /// How many paragraphs stand in for an abstract that has no heading.
 const OPENING_PARAGRAPHS: usize = 12;
+
+/// A report of a study may go without methods and results only if it has fewer paragraphs.
+const LONGEST_LETTER: usize = 30;
 
 impl<'a> Paper<'a> {
     pub fn new(document: &'a Document) -> Self {
@@ -97,7 +100,13 @@ impl<'a> Paper<'a> {
     /// Whether it surveys other studies: it says so, or it is long and has no methods or results.
     pub fn is_review(&self) -> bool {
         let reports = self.has_part(Part::Methods) || self.has_part(Part::Results);
-        self.title_topics.has(Topic::Review) || (!reports && self.is_about(Topic::Review))
+        // The headings of a PDF may have gone unrecognised.
+        let is_long = self.document.paragraphs.len() > LONGEST_LETTER
+            && self.has_part(Part::Introduction)
+            && self.document.format != Format::Pdf;
+        self.title_topics.has(Topic::Review)
+            || self.is_about(Topic::CallsItselfReview)
+            || (!reports && (self.is_about(Topic::Review) || is_long))
     }
 }
 

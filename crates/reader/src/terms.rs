@@ -21,6 +21,7 @@ pub(crate) static CUES: Lazy<Cue> = embedded!("cues.txt");
 pub(crate) static TOPICS: Lazy<Topic> = embedded!("topics.txt");
 pub(crate) static PARTS: Lazy<Part> = embedded!("parts.txt");
 pub(crate) static SPECIES: Lazy<&str> = embedded!("species.txt");
+pub(crate) static MATRICES: Lazy<&str> = embedded!("matrices.txt");
 
 /// A word that narrows a measure's name.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Deserialize)]
@@ -36,6 +37,7 @@ pub(crate) enum Qualifier {
     Metabolite,
     Parent,
     Effect,
+    Exponent,
     Covariate,
     BetweenSubject,
     BetweenOccasion,
@@ -56,7 +58,7 @@ pub(crate) enum Qualifier {
     Secondary,
     Maturation,
     TimeVarying,
-    Shrinkage,
+    Theta,
     Filler,
 }
 
@@ -118,10 +120,10 @@ pub(crate) enum Cue {
     Change,
     Comparison,
     Elapsed,
+    Difference,
     Variability,
     Copula,
     Hedge,
-    NumberWord,
     Cited,
     Hypothetical,
     Fixed,
@@ -137,6 +139,8 @@ pub(crate) enum Topic {
     Bolus,
     Infusion,
     Oral,
+    OralHint,
+    Phenotype,
     OtherRoute,
     OneCompartment,
     TwoCompartments,
@@ -150,8 +154,15 @@ pub(crate) enum Topic {
     Individual,
     Preliminary,
     NotMeasured,
+    InVitro,
+    InVivo,
+    Comparison,
+    ProportionalError,
+    AdditiveError,
+    ExponentialError,
     Demographics,
     Review,
+    CallsItselfReview,
     SaturableElimination,
     TimeVaryingClearance,
     Maturation,
@@ -161,6 +172,8 @@ pub(crate) enum Topic {
     ComplexAbsorption,
     ZeroOrderAbsorption,
     Allometry,
+    Age,
+    Weight,
     SingleDose,
     Nothing,
 }
@@ -192,6 +205,7 @@ mod tests {
         assert!(CUES.find("about").has(Cue::Hedge));
         assert!(TOPICS.find("orally").has(Topic::Oral));
         assert!(PARTS.find("Results").has(Part::Results));
+        assert!(MATRICES.find("in serum").has("serum"));
         assert!(SPECIES.find("geese").has("goose"));
     }
 }

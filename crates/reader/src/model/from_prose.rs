@@ -76,7 +76,7 @@ fn has_reference_number(sentence: &str) -> bool {
 }
 
 /// One set for each part of the paper. The paragraph that names the most parameters leads.
-pub(super) fn sets(stated: &[(Part, Entry)]) -> Vec<Set> {
+pub(super) fn sets(paper: &Paper<'_>, stated: &[(Part, Entry)]) -> Vec<Set> {
     let set = |part: Part| {
         let entries: Vec<&Entry> = stated
             .iter()
@@ -95,11 +95,19 @@ pub(super) fn sets(stated: &[(Part, Entry)]) -> Vec<Set> {
             names.dedup();
             std::cmp::Reverse(names.len())
         });
-        Set::new(
-            Source::Prose(part),
-            Vec::new(),
-            paragraphs.concat().into_iter().cloned().collect(),
-        )
+        let entries = paragraphs.concat().into_iter().cloned().collect();
+        let mut set = Set::new(Source::Prose(part), Vec::new(), entries)?;
+        for passage in paper
+            .own_passages()
+            .filter(|passage| passage.part == part && passage.text().contains("variab"))
+        {
+            let spreads = prose::spreads(&passage.paragraph.text).into_iter();
+            set.others.extend(
+                spreads
+                    .map(|(role, statement)| Entry { role, ..Entry::stated(passage, &statement) }),
+            );
+        }
+        Some(set)
     };
     [Part::Results, Part::Unknown, Part::Abstract, Part::Methods]
         .into_iter()

@@ -1,6 +1,6 @@
 //! Parts a table's column into sets: one for each analyte or arm that its rows cover.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
 use super::{Set, Source};
 use crate::{
@@ -9,6 +9,9 @@ use crate::{
     table::Series,
     terms::{QUALIFIERS, Qualifier},
 };
+
+/// More blocks than this are groups or subjects, and share no random effects.
+const MOST_POOLED_BLOCKS: usize = 12;
 
 /// Rows that belong together.
 #[derive(Default)]
@@ -19,7 +22,10 @@ struct Block {
 
 pub(super) fn sets(series: Series) -> Vec<Set> {
     let mut blocks = by_heading(series.entries);
-    return_pooled_rows(&mut blocks);
+    return_pooled_rows(&mut blocks, |entry| {
+        matches!(entry.role, Role::Variability(..) | Role::Covariance(..))
+    });
+    return_pooled_rows(&mut blocks, |entry| matches!(entry.role, Role::Residual(..)));
     let set = |block: Block| {
         let heads: Vec<_> = series.heads.iter().cloned().chain(block.name).collect();
         let words = QUALIFIERS.find(&heads.join(" | "));
@@ -28,7 +34,9 @@ pub(super) fn sets(series: Series) -> Vec<Set> {
             || set.slots[0].entry.name.of_metabolite;
         Some(set)
     };
-    blocks.into_iter().flat_map(by_variant).filter_map(set).collect()
+    let mut sets: Vec<Set> = blocks.into_iter().flat_map(by_variant).filter_map(set).collect();
+    sets.iter_mut().skip(1).for_each(|set| set.is_further_down = true);
+    sets
 }
 
 fn is_parameter(entry: &Entry) -> bool {
@@ -81,34 +89,32 @@ fn stands_apart(run: &Block, block: &Block) -> bool {
         || measures(run).iter().any(|measure| earlier.contains(measure))
 }
 
-/// Tables often list every analyte's random effects together at the end. They go back to the
-/// block whose labels they match, or else to the first.
-fn return_pooled_rows(blocks: &mut [Block]) {
-    let Some((last, earlier)) = blocks.split_last_mut().filter(|(_, earlier)| !earlier.is_empty())
-    else {
-        return;
-    };
-    if earlier[0].entries.iter().any(|entry| matches!(entry.role, Role::Variability(..))) {
+/// Tables often list every analyte's random effects together at the end. If the first block has
+/// none of a kind, each goes back to the block whose labels it matches, or else to the first.
+fn return_pooled_rows(blocks: &mut [Block], is_of_kind: fn(&Entry) -> bool) {
+    if blocks.len() > MOST_POOLED_BLOCKS
+        || blocks.first().is_none_or(|first| first.entries.iter().any(is_of_kind))
+    {
         return;
     }
-    let has_variant = |block: &Block, entry: &Entry| {
-        let is_named = |name: &String| name.to_lowercase() == entry.name.variant;
-        !entry.name.variant.is_empty()
-            && (block.name.iter().any(is_named)
-                || block
-                    .entries
-                    .iter()
-                    .any(|other| is_parameter(other) && other.name.variant == entry.name.variant))
-    };
-    let typical_end =
-        last.entries.iter().rposition(|entry| entry.role == Role::Typical).map_or(0, |at| at + 1);
-    for entry in last.entries.split_off(typical_end) {
-        let owner = earlier.iter().position(|block| has_variant(block, &entry));
-        match owner {
-            None if has_variant(last, &entry) || entry.name.of_metabolite => {
-                last.entries.push(entry)
-            }
-            _ => earlier[owner.unwrap_or(0)].entries.push(entry),
+    let variants: Vec<HashSet<String>> = blocks
+        .iter()
+        .map(|block| {
+            let suffixes = block
+                .entries
+                .iter()
+                .filter(|entry| is_parameter(entry))
+                .map(|entry| entry.name.variant.clone());
+            let name =
+                block.name.iter().filter_map(|name| name.split(" (").next()).map(str::to_lowercase);
+            suffixes.chain(name).filter(|variant| !variant.is_empty()).collect()
+        })
+        .collect();
+    for from in 1..blocks.len() {
+        let is_pooled = |entry: &mut Entry| is_of_kind(entry) && !entry.name.of_metabolite;
+        for entry in blocks[from].entries.extract_if(.., is_pooled).collect::<Vec<_>>() {
+            let owner = variants.iter().position(|variants| variants.contains(&entry.name.variant));
+            blocks[owner.unwrap_or(0)].entries.push(entry);
         }
     }
 }

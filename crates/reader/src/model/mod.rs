@@ -32,6 +32,8 @@ pub(crate) struct Set {
     /// All else: variability, effects, half-lives, AUCs.
     pub others: Vec<Entry>,
     pub of_metabolite: bool,
+    /// Whether another set is above it in its column. The parent drug comes first.
+    pub is_further_down: bool,
     pub score: f64,
 }
 
@@ -62,7 +64,7 @@ impl Candidates {
         let series = table::series(paper, is_disposition);
         let mut sets: Vec<Set> = series.into_iter().flat_map(from_tables::sets).collect();
         let stated = from_prose::stated(paper, !sets.is_empty());
-        sets.extend(from_prose::sets(&stated));
+        sets.extend(from_prose::sets(paper, &stated));
 
         let (mut ranked, mut rejected) = (Vec::new(), Vec::new());
         let judge = rank::Judge::new(paper, drug, &stated, &sets);
@@ -73,7 +75,12 @@ impl Candidates {
                 None => ranked.push(set),
             }
         }
-        ranked.sort_by(|a, b| b.score.total_cmp(&a.score));
+        // Of equal groups the first is the reference, but of equal fits the last is the latest.
+        let mut ranked: Vec<_> = ranked.into_iter().zip(1_isize..).collect();
+        let order = |(set, at): &(Set, isize)| if set.is_named_as_a_fit() { -at } else { *at };
+        ranked
+            .sort_by(|a, b| b.0.score.total_cmp(&a.0.score).then_with(|| order(a).cmp(&order(b))));
+        let mut ranked: Vec<Set> = ranked.into_iter().map(|(set, _)| set).collect();
         // Prose that repeats a table is no second model.
         if ranked.first().is_some_and(Set::is_tabled) {
             ranked.retain(Set::is_tabled);
@@ -95,9 +102,22 @@ impl Set {
     /// `None` if the entries hold neither a clearance nor a volume.
     fn new(source: Source, heads: Vec<String>, entries: Vec<Entry>) -> Option<Self> {
         let (slots, others) = slots::assign(entries);
-        let head_words = HEADS.find(&heads.join(" | "));
-        let set =
-            Self { source, heads, head_words, slots, others, of_metabolite: false, score: 0.0 };
+        // In "Estimate (bootstrap 95% CI)" the bracket is not about the estimate.
+        let text = heads.join(" | ");
+        let parts = text.split(['(', '[', ')', ']']).enumerate();
+        let parts =
+            parts.filter(|(at, part)| at % 2 == 0 || !HEADS.find(part).has_any(&Head::SPREADS));
+        let head_words = HEADS.find(&parts.map(|(_, part)| part).collect::<Vec<_>>().join(" | "));
+        let set = Self {
+            source,
+            heads,
+            head_words,
+            slots,
+            others,
+            of_metabolite: false,
+            is_further_down: false,
+            score: 0.0,
+        };
         (set.has(ParameterKind::CL) || set.has(ParameterKind::V)).then_some(set)
     }
 
@@ -122,6 +142,11 @@ impl Set {
 
     pub fn is_resampled(&self) -> bool {
         self.head_words.has(Head::Resampled)
+    }
+
+    /// Whether its heads call it a model, as those of competing fits do.
+    pub fn is_named_as_a_fit(&self) -> bool {
+        self.heads.iter().any(|head| head.to_lowercase().contains("model"))
     }
 
     /// Whether it has what only a mixed-effects fit gives.

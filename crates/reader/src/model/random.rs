@@ -37,14 +37,16 @@ pub(super) fn add(model: &mut PkModel, set: &Set) {
                     evidence,
                 }));
             }
-            (&Role::Residual(kind, scale), _) => model.residual.push(residual(entry, kind, scale)),
+            (&Role::Residual(kind, scale), _) => {
+                // A second error of one kind is for another analyte, matrix or study.
+                let residual = residual(entry, kind, scale);
+                if model.residual.iter().all(|other| other.kind != residual.kind) {
+                    model.residual.push(residual);
+                }
+            }
             (&Role::Effect(form), Some(on)) => model.covariates.push(CovariateEffect {
                 on,
-                covariate: if entry.name.variant.is_empty() {
-                    entry.label.clone()
-                } else {
-                    entry.name.variant.clone()
-                },
+                covariate: covariate(entry),
                 form,
                 coefficient: Some(entry.printed.value),
                 fixed: entry.estimation == Estimation::Fixed,
@@ -55,6 +57,16 @@ pub(super) fn add(model: &mut PkModel, set: &Set) {
             _ => {}
         }
     }
+}
+
+/// The words of an effect's label that name the covariate, in the label's own spelling.
+fn covariate(effect: &Entry) -> String {
+    let (label, variant) = (&effect.label, &effect.name.variant);
+    let lower = label.to_ascii_lowercase();
+    let spellings = [variant.clone(), variant.replace(' ', "")];
+    let in_label =
+        spellings.iter().find_map(|words| Some(&label[lower.rfind(words)?..][..words.len()]));
+    if variant.is_empty() { label } else { in_label.unwrap_or(variant) }.to_owned()
 }
 
 /// Non-parametric programs print the mean of each parameter with the CV of the subjects.

@@ -31,6 +31,7 @@ const IN_PROSE: f64 = -4.5;
 const PRELIMINARY: f64 = -4.5;
 const RESAMPLED: f64 = -4.0;
 const METABOLITE: f64 = -7.0;
+const FURTHER_DOWN: f64 = -1.5;
 const INDIVIDUAL_ESTIMATES: f64 = -1.5;
 
 /// Why a set is not among the paper's models.
@@ -123,7 +124,8 @@ impl<'a> Judge<'a> {
                 table.is_population_fit || table.topics.has(Topic::PopulationAnalysis),
                 POPULATION_FIT,
             ),
-            (table.is_called_final || heads.has(Head::Final), CALLED_FINAL),
+            (table.is_called_final, CALLED_FINAL),
+            (heads.has(Head::Final), CALLED_FINAL),
             (heads.has(Head::Own), CALLED_OWN),
             (names_drug, NAMES_THE_DRUG),
             (is_quoted(ParameterKind::CL), QUOTED_IN_ABSTRACT),
@@ -140,6 +142,7 @@ impl<'a> Judge<'a> {
             ),
             (set.is_resampled(), RESAMPLED),
             (set.of_metabolite, METABOLITE),
+            (set.is_further_down, FURTHER_DOWN),
             (table.topics.has(Topic::Individual) && !table.is_population_fit, INDIVIDUAL_ESTIMATES),
         ];
         completeness
@@ -148,10 +151,10 @@ impl<'a> Judge<'a> {
     }
 
     pub fn objection(&self, set: &Set) -> Option<Objection> {
-        let has_unit = set
-            .slots
-            .iter()
-            .any(|slot| slot.kind.is_disposition() && slot.entry.has_fitting_unit());
+        let is_unknown = |entry: &Entry| entry.printed.unit.is_some() && entry.unit().is_none();
+        let mut disposition = set.slots.iter().filter(|slot| slot.kind.is_disposition());
+        let has_unit =
+            disposition.any(|slot| slot.entry.has_fitting_unit() || is_unknown(&slot.entry));
         let is_pair = set.has(ParameterKind::CL) && set.has(ParameterKind::V);
         match set.source {
             Source::Table(index) => {
@@ -169,30 +172,31 @@ impl<'a> Judge<'a> {
         is_pair: bool,
     ) -> Option<Objection> {
         let is_fitted = table.is_population_fit || set.has_standard_errors();
-        let is_borrowed =
-            set.slots.iter().all(|slot| slot.entry.estimation == Estimation::Borrowed);
         let is_own = set.head_words.has(Head::Own);
-        let has_results = set
-            .other(&[Measure::HalfLife, Measure::Auc, Measure::Peak, Measure::EliminationRate])
-            .is_some();
-        let is_pharmacokinetic = is_pair
-            || is_fitted
-            || has_results
-            || (table.topics.has(Topic::Pharmacokinetics) && set.has(ParameterKind::CL));
-        if !is_pharmacokinetic
-            || !(has_unit || is_fitted || (is_pair && has_results))
-            || (table.topics.has(Topic::Demographics) && !is_pair && !has_results)
-        {
-            Some(Objection::NotPharmacokinetic)
-        } else if self.paper.is_review() && !is_own && !table.is_called_final {
-            Some(Objection::InReview)
-        } else if is_borrowed
-            || (set.head_words.has(Head::Cited) && !is_own)
-            || (!is_fitted && !is_own && (table.is_cited || table.topics.has(Topic::NotMeasured)))
-        {
-            Some(Objection::NotMeasured)
-        } else {
-            None
+        let results = [Measure::HalfLife, Measure::Auc, Measure::Peak, Measure::EliminationRate];
+        let has_company = is_pair || is_fitted || set.other(&results).is_some();
+        let is_announced =
+            table.topics.has(Topic::Pharmacokinetics) && !table.topics.has(Topic::Demographics);
+        let is_pharmacokinetic = match has_unit {
+            true => has_company || (is_announced && set.has(ParameterKind::CL)),
+            false => is_fitted || (is_pair && is_announced && !table.topics.has(Topic::Comparison)),
+        };
+        let is_borrowed =
+            set.slots.iter().all(|slot| slot.entry.estimation == Estimation::Borrowed)
+                || (set.head_words.has(Head::Cited) && !set.has_random_effects());
+        let is_in_vitro =
+            |topics: &Matches<Topic>| topics.has(Topic::InVitro) && !topics.has(Topic::InVivo);
+        let is_not_measured = table.is_cited
+            || table.topics.has(Topic::NotMeasured)
+            || is_in_vitro(&table.topics)
+            || is_in_vitro(&TOPICS.find(&set.heads.join(" | ")))
+            || (is_in_vitro(&self.paper.title_topics) && !is_pair);
+        match () {
+            _ if !is_pharmacokinetic => Some(Objection::NotPharmacokinetic),
+            _ if is_own => None,
+            _ if self.paper.is_review() && !table.is_called_final => Some(Objection::InReview),
+            _ if is_borrowed || (is_not_measured && !is_fitted) => Some(Objection::NotMeasured),
+            _ => None,
         }
     }
 
@@ -204,7 +208,10 @@ impl<'a> Judge<'a> {
             Some(Objection::NotPharmacokinetic)
         } else if self.paper.is_review() {
             Some(Objection::InReview)
-        } else if self.paper.title_topics.has(Topic::NotMeasured) && !is_pair {
+        } else if !is_pair
+            && (self.paper.title_topics.has(Topic::NotMeasured)
+                || self.paper.is_about(Topic::InVitro) && !self.paper.is_about(Topic::InVivo))
+        {
             Some(Objection::NotMeasured)
         } else {
             None

@@ -18,6 +18,9 @@ use crate::{
 /// The most bytes between two names of one list.
 const LIST_GAP: usize = 45;
 
+/// How many bytes before a name "the difference between" may stand.
+const ANNOUNCING_REACH: usize = 20;
+
 struct Sentence<'a> {
     text: &'a str,
     mentions: &'a [Mention],
@@ -88,6 +91,10 @@ impl Sentence<'_> {
         if gap.start > gap.end {
             return false;
         }
+        // "A 24-h collection" is about the noun that follows.
+        if self.text[figure.span.end..].starts_with('-') {
+            return false;
+        }
         let is_direct = self.only_links(&gap);
         // A later member of a list: "was 0.97 for A and 1.05 for B".
         let continues = latest.is_some_and(|(owner, earlier)| {
@@ -105,19 +112,38 @@ impl Sentence<'_> {
                 false => is_direct || (is_decimal && (continues || (needs_none && follows_verb()))),
             };
         };
-        if value.is_time_point && !is_direct && measure != Measure::PeakTime {
+        if value.is_time_point && !is_direct && (measure != Measure::PeakTime || continues) {
             return false;
         }
-        let is_variability = |cue: &crate::vocabulary::Match<Cue>| {
-            cue.term == Cue::Variability
-                && cue.span.end <= gap.end
-                && cue.span.end + 40 > mention.span.start
+        let is_announced = |term: Cue, reach: usize| {
+            self.cues.iter().any(|cue| {
+                cue.term == term
+                    && cue.span.end <= mention.span.start
+                    && cue.span.end + reach > mention.span.start
+            })
         };
-        if printed.unit.dimension == Dimension::Fraction
-            && !is_direct
-            && self.cues.iter().any(is_variability)
-        {
+        if is_announced(Cue::Difference, ANNOUNCING_REACH) {
             return false;
+        }
+        if printed.unit.dimension == Dimension::Fraction {
+            let is_spread = self
+                .cues
+                .iter()
+                .any(|cue| cue.term == Cue::Variability && gap.contains(&cue.span.start));
+            let is_of_something_else =
+                self.text[figure.end..].starts_with(" of ") && measure == Measure::Bioavailability;
+            // The strength in "with saline 0.9%".
+            let word_before = &self.text[self.last_word_start(gap.end)..gap.end];
+            let follows_a_name = word_before.trim_end().ends_with(char::is_uppercase);
+            if !is_direct && (is_spread || is_of_something_else || follows_a_name)
+                || is_announced(Cue::Variability, " in the ".len())
+                || is_announced(Cue::Change, " in the ".len())
+                    && !self.text[gap.clone()].contains("from")
+                    && !self.text[gap.clone()].contains(" to ")
+                    && !continues
+            {
+                return false;
+            }
         }
         let is_near = is_direct || continues || self.is_in_a_list(mention) || gap.len() < 40;
         measure.accepts(printed.unit) && (is_near || !mention.is_weak)

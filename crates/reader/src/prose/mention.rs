@@ -72,7 +72,7 @@ fn read(text: &str, found: &Match<Measure>, room: Range<usize>) -> Mention {
     let end = description_end(text, span.end, room.end.max(span.end));
     let words = QUALIFIERS.find(&text[start..end]);
     let name = Name::new(measure, &text[found.span.end..span.end], &words);
-    let written = &text[found.span.clone()];
+    let written = &text[span.clone()];
     let is_common =
         ["volume", "volumes", "peak", "peaks", "lag", "trough"].contains(&&*written.to_lowercase());
     let is_weak =

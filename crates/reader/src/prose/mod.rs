@@ -3,6 +3,7 @@
 mod link;
 mod mention;
 mod sentence;
+mod spread;
 mod value;
 
 use std::{borrow::Cow, ops::Range};
@@ -12,6 +13,8 @@ use pk_documents::{MarkKind, Text};
 pub(crate) use self::{
     mention::Mention,
     sentence::{sentence_around, sentences},
+    spread::spreads,
+    value::number_word,
 };
 use crate::{
     figure::Figure,
@@ -25,6 +28,18 @@ pub(crate) struct Statement {
     pub mention: Mention,
     pub figure: Figure,
     pub sentence: Range<usize>,
+}
+
+impl Statement {
+    /// Takes spans that count from the start of the sentence.
+    fn new(mention: &Mention, figure: Figure, sentence: &Range<usize>) -> Self {
+        let start = sentence.start;
+        Self {
+            mention: mention.moved(start),
+            figure: figure.moved(start),
+            sentence: sentence.clone(),
+        }
+    }
 }
 
 /// The statements of a paragraph, in the sentences that name a `wanted` measure.
@@ -44,11 +59,7 @@ pub(crate) fn statements(text: &Text, wanted: impl Fn(Measure) -> bool) -> Vec<S
         let mentions = mention::mentions(words, &names);
         let values = value::values(words, &mentions, &cues);
         for (mention, figure) in link::link(words, &mentions, values, &cues) {
-            statements.push(Statement {
-                mention: mention.moved(sentence.start),
-                figure: figure.moved(sentence.start),
-                sentence: sentence.clone(),
-            });
+            statements.push(Statement::new(mention, figure, &sentence));
         }
     }
     statements.retain(|statement| statement.mention.name.measure.is_estimate());

@@ -9,10 +9,30 @@ use crate::{
     vocabulary::{Match, Matches, is_joint, word_end},
 };
 
-const NUMBER_WORDS: [&str; 13] = [
-    "zero", "one", "two", "three", "four", "five", "six", "seven", "eight", "nine", "ten",
-    "eleven", "twelve",
+const ONES: [&str; 20] = [
+    "zero",
+    "one",
+    "two",
+    "three",
+    "four",
+    "five",
+    "six",
+    "seven",
+    "eight",
+    "nine",
+    "ten",
+    "eleven",
+    "twelve",
+    "thirteen",
+    "fourteen",
+    "fifteen",
+    "sixteen",
+    "seventeen",
+    "eighteen",
+    "nineteen",
 ];
+const TENS: [&str; 8] =
+    ["twenty", "thirty", "forty", "fifty", "sixty", "seventy", "eighty", "ninety"];
 
 /// A number that may be an estimate.
 pub(super) struct Value {
@@ -28,7 +48,7 @@ pub(super) fn may_hold_one(sentence: &str) -> bool {
 }
 
 pub(super) fn values(text: &str, mentions: &[Mention], cues: &Matches<Cue>) -> Vec<Value> {
-    let figures = figures(text, mentions, cues);
+    let figures = figures(text, mentions);
     let mut values = Vec::new();
     // The members of a list share the unit after the last, and the words on either side.
     for list in figures.chunk_by(|first, second| are_listed(text, first, second)) {
@@ -59,14 +79,14 @@ pub(super) fn values(text: &str, mentions: &[Mention], cues: &Matches<Cue>) -> V
 }
 
 /// Every free-standing number outside the names of measures.
-fn figures(text: &str, mentions: &[Mention], cues: &Matches<Cue>) -> Vec<Figure> {
+fn figures(text: &str, mentions: &[Mention]) -> Vec<Figure> {
     let mut figures = Vec::new();
     let mut mentions = mentions.iter().peekable();
     let mut at = 0;
     while at < text.len() {
         if let Some(mention) = mentions.next_if(|mention| mention.span.start <= at) {
             at = at.max(mention.end());
-        } else if let Some(figure) = figure_at(text, at, cues) {
+        } else if let Some(figure) = figure_at(text, at) {
             at = figure.end;
             let is_part_of_a_name = figure.end == figure.span.end && continues_a_name(&text[at..]);
             figures.extend((!is_part_of_a_name).then_some(figure));
@@ -77,7 +97,7 @@ fn figures(text: &str, mentions: &[Mention], cues: &Matches<Cue>) -> Vec<Figure>
     figures
 }
 
-fn figure_at(text: &str, at: usize, cues: &Matches<Cue>) -> Option<Figure> {
+fn figure_at(text: &str, at: usize) -> Option<Figure> {
     // The digits of `CYP3A4` and `OR-1855` belong to a name.
     let before = text[..at].strip_suffix(|c| c != ' ' && is_joint(c)).unwrap_or(&text[..at]);
     if before.ends_with(|c: char| c.is_alphanumeric() || matches!(c, '*' | '∗' | '.' | '^')) {
@@ -86,18 +106,29 @@ fn figure_at(text: &str, at: usize, cues: &Matches<Cue>) -> Option<Figure> {
     if !text[at..].starts_with(char::is_alphabetic) {
         return Figure::at(text, at);
     }
-    let word = cues.iter().find(|cue| cue.span.start == at && cue.term == Cue::NumberWord)?;
-    let value =
-        NUMBER_WORDS.iter().position(|name| name.eq_ignore_ascii_case(&text[word.span.clone()]))?;
-    let mut figure =
-        Figure::new(Number { value: value as f64, alternative: None }, word.span.clone());
+    let span = at..word_end(text, at);
+    let value = f64::from(number_word(&text[span.clone()])?);
+    let mut figure = Figure::new(Number { value, alternative: None }, span);
     figure.extend(text);
     figure.unit.is_some().then_some(figure)
 }
 
+/// A number below a hundred, in words.
+pub(crate) fn number_word(word: &str) -> Option<u32> {
+    let place = |names: &[&str], word: &str| {
+        Some(names.iter().position(|name| name.eq_ignore_ascii_case(word))? as u32)
+    };
+    match word.split_once(['-', '‐']) {
+        Some((tens, ones)) => Some(10 * (place(&TENS, tens)? + 2) + place(&ONES, ones)?),
+        None => place(&ONES, word).or_else(|| Some(10 * (place(&TENS, word)? + 2))),
+    }
+}
+
 /// Whether a bare number runs on, as in `5-FU`, `17β` or `2-fold`.
 fn continues_a_name(rest: &str) -> bool {
-    rest.strip_prefix(|c| c != ' ' && is_joint(c)).unwrap_or(rest).starts_with(char::is_alphabetic)
+    rest.strip_prefix(|c| c != ' ' && is_joint(c))
+        .unwrap_or(rest)
+        .starts_with(|c: char| c.is_alphabetic() || c == '→')
 }
 
 /// Whether nothing but a comma or a conjunction parts two figures of one kind.

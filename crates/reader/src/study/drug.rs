@@ -18,6 +18,8 @@ const ENOUGH: usize = 6;
 /// A paper without a title is judged by this many bytes of its opening.
 const OPENING: usize = 300;
 
+const WORD_BREAKS: [char; 8] = [' ', '/', ':', ',', '(', ')', '–', '—'];
+
 static WORDS: LazyLock<Vec<(&str, &str)>> =
     LazyLock::new(|| phrases(include_str!("../../vocabulary/drugs.txt")).collect());
 
@@ -29,7 +31,7 @@ pub(crate) fn drug(paper: &Paper<'_>) -> Option<String> {
     let lower_summary = summary.to_lowercase();
 
     let words: Vec<&str> = title
-        .split([' ', '/', ':', ',', '(', ')', '–', '—'])
+        .split(WORD_BREAKS)
         .map(|word| word.trim_matches(['.', '?', ';']))
         .filter(|word| word.len() > 1)
         .collect();
@@ -59,6 +61,14 @@ pub(crate) fn drug(paper: &Paper<'_>) -> Option<String> {
     let (_, word) = best?;
     let lower = word.to_lowercase();
     Some(if summary.contains(&lower) { lower } else { word.to_owned() })
+}
+
+/// The substance that a table's heads name: the paper's drug if they do, or else any other.
+pub(super) fn named_in<'a>(heads: &'a str, drug: Option<&'a str>) -> Option<&'a str> {
+    let mut words = heads.split(WORD_BREAKS);
+    let is_the_drug = |drug: &&str| words.clone().any(|word| word.eq_ignore_ascii_case(drug));
+    drug.filter(is_the_drug)
+        .or_else(|| words.find(|word| form_score(word) >= CODE_NAME && !is_common(word)))
 }
 
 fn listed(heading: &str) -> impl Iterator<Item = &'static str> {

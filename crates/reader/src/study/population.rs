@@ -2,18 +2,20 @@
 
 use std::ops::Range;
 
-use pk_schemas::{Dimension, Population, Printed, Reported, ReportedKind};
+use pk_schemas::{Dimension, Evidence, Population, Printed, Reported, ReportedKind};
 
 use crate::{
     figure::Figure,
     paper::{Paper, Passage},
-    prose::sentence_around,
+    prose::{number_word, sentence_around},
     terms::{Part, SPECIES, Topic},
 };
 
 /// How many words may stand between a count and its noun: "24 healthy male adults".
 const WORDS_BEFORE_NOUN: usize = 4;
 const SAMPLE_NOUNS: [&str; 4] = ["samples", "concentrations", "observations", "measurements"];
+/// How many bytes may stand between "weighing" and its number.
+const VALUE_REACH: usize = 20;
 const MOST_DOSES: usize = 8;
 
 pub(super) fn read(paper: &Paper<'_>) -> Population {
@@ -47,7 +49,45 @@ pub(super) fn read(paper: &Paper<'_>) -> Population {
         population.samples = Some(count);
         population.evidence.push(evidence);
     }
+    for (topic, dimension, field) in [
+        (Topic::Age, Dimension::Time, &mut population.age),
+        (Topic::Weight, Dimension::Mass, &mut population.weight),
+    ] {
+        if let Some((words, evidence)) =
+            paper.own_passages().find_map(|passage| value_after(passage, topic, dimension))
+        {
+            *field = Some(words);
+            population.evidence.push(evidence);
+        }
+    }
     population
+}
+
+/// The value that follows "aged" or "weighing", with its unit and any range.
+fn value_after(
+    passage: Passage<'_>,
+    topic: Topic,
+    dimension: Dimension,
+) -> Option<(String, Evidence)> {
+    let text = passage.text();
+    passage.topics().iter().filter(|found| found.term == topic).find_map(|found| {
+        let start = found.span.end
+            + text[found.span.end..]
+                .bytes()
+                .take(VALUE_REACH)
+                .position(|byte| byte.is_ascii_digit())?;
+        let figure =
+            Figure::at(text, start).filter(|figure| figure.dimension() == Some(dimension))?;
+        // "Aged over 18 years" is a criterion, and describes nobody.
+        let gap = &text[found.span.end..start];
+        let is_plain = gap.split(|c: char| !c.is_alphabetic()).all(|word| {
+            ["", "of", "was", "were", "between", "from", "ranged", "range"].contains(&word)
+        });
+        let is_a_bound =
+            gap.contains(['<', '>', '≤', '≥']) || text[figure.end..].starts_with(" or ");
+        (is_plain && !is_a_bound)
+            .then(|| (text[start..figure.end].to_owned(), passage.evidence(&figure.span)))
+    })
 }
 
 /// The species that a text names most. An animal outranks words such as "adult".
@@ -66,14 +106,12 @@ fn is_last_noun(text: &str, end: usize) -> bool {
 }
 
 /// The count before a noun, the words from there to the noun, and their sentence.
-fn counted(
-    passage: Passage<'_>,
-    noun: &Range<usize>,
-) -> Option<(u32, String, pk_schemas::Evidence)> {
+fn counted(passage: Passage<'_>, noun: &Range<usize>) -> Option<(u32, String, Evidence)> {
     let text = passage.text();
     let mut start = noun.start;
     for word in text[..noun.start].split_inclusive(' ').rev().take(WORDS_BEFORE_NOUN) {
-        if let Ok(count) = word.trim_end().replace(',', "").parse::<u32>()
+        if let Some(count) =
+            word.trim_end().replace(',', "").parse().ok().or(number_word(word.trim_end()))
             && !word.ends_with(", ")
         {
             let is_spelt_unit =
@@ -97,8 +135,11 @@ pub(super) fn single_doses(paper: &Paper<'_>) -> Vec<Reported> {
     let mut doses: Vec<Reported> = Vec::new();
     for passage in paper.own_passages() {
         let text = passage.text();
-        for found in
-            passage.topics().iter().filter(|found| found.term == Topic::SingleDose).take(MOST_DOSES)
+        for found in passage
+            .topics()
+            .iter()
+            .filter(|found| matches!(found.term, Topic::SingleDose | Topic::Bolus))
+            .take(MOST_DOSES)
         {
             let sentence = sentence_around(text, found.span.start);
             let starts = text[sentence.clone()]

@@ -2,7 +2,7 @@
 
 use pk_schemas::{Absorption, Analysis, FeatureKind, ParameterKind, PkModel, Route};
 
-use super::Study;
+use super::{Study, caption_topics};
 use crate::{
     measure::Measure,
     model::Set,
@@ -38,6 +38,12 @@ impl Votes {
         votes
     }
 
+    pub fn of_sets(paper: &Paper<'_>, sets: &[Set]) -> Self {
+        sets.iter().fold(Self::default(), |votes, set| {
+            votes.with(&caption_topics(paper, set), 1).with(&TOPICS.find(&set.heads.join(" | ")), 1)
+        })
+    }
+
     fn with(mut self, topics: &Matches<Topic>, weight: u32) -> Self {
         for topic in topics.terms() {
             match topic {
@@ -47,7 +53,7 @@ impl Votes {
                     self.0[0] += weight.div_ceil(2)
                 }
                 Topic::Oral => self.0[1] += weight,
-                Topic::OtherRoute => self.0[2] += weight,
+                Topic::OtherRoute if !topics.has(Topic::Phenotype) => self.0[2] += weight,
                 _ => {}
             }
         }
@@ -96,31 +102,46 @@ pub(super) fn describe(
         || set.other(&[Measure::Transit, Measure::InputDuration]).is_some();
     let is_model_free = model.analysis == Some(Analysis::NonCompartmental);
 
-    model.route = match votes.verdict() {
-        verdict if is_model_free && !(over_f && verdict == Some(Route::Iv)) => verdict,
-        _ if over_f => votes
-            .extravascular()
-            .verdict()
-            .or(Some(Route::Oral).filter(|_| votes.leader().is_none())),
-        Some(Route::Iv) if set.has(ParameterKind::Ka) => Some(Route::Mixed),
-        Some(Route::Mixed) if !is_absorbed => votes.leader(),
-        verdict => verdict,
+    let has_f = set.has(ParameterKind::F);
+    let in_heads = Votes::default().with(&TOPICS.find(&set.heads.join(" | ")), 1).only();
+    let in_caption = Votes::default().with(caption, 1).only();
+
+    model.route = if is_model_free {
+        // Its sets are arms of one study, and the route is the study's.
+        let tabled = study.tabled_routes;
+        let route = tabled.only().or(tabled.leader().map(|_| Route::Mixed)).or(votes.verdict());
+        if over_f && route == Some(Route::Iv) { Some(Route::Mixed) } else { route }
+    } else if let Some(route) = in_heads {
+        Some(route)
+    } else if has_f {
+        // To estimate F takes a second route, or at least a second product.
+        match votes.verdict() {
+            _ if over_f => votes.extravascular().verdict(),
+            _ if votes.0[0] > 0 && votes.extravascular().leader().is_some() && !called_apparent => {
+                Some(Route::Mixed)
+            }
+            verdict => verdict,
+        }
+    } else if over_f || is_absorbed {
+        votes.extravascular().leader().or(votes.leader().filter(|_| !over_f))
+    } else if set.has_random_effects() && !called_apparent && votes.0[0] >= SECOND_ROUTE_VOTES {
+        // A population model with nothing for absorption is for doses into a vein.
+        Some(Route::Iv)
+    } else {
+        in_caption.or(votes.leader())
     };
-    let own_route = Votes::default().with(&TOPICS.find(&set.heads.join(" | ")), 1).only();
-    let own_route = own_route
-        .or(Votes::default().with(caption, 1).only().filter(|_| is_model_free))
-        .or(model.route);
-    let has_absolute_f =
-        set.has(ParameterKind::F) && !is_model_free && model.route == Some(Route::Mixed);
+    let is_extravascular = over_f || is_absorbed || is_model_free;
+    if model.route.is_none() && is_extravascular && study.paper.mentions(Topic::OralHint) {
+        model.route = Some(Route::Oral);
+    }
+    let own_route = in_heads.or(in_caption.filter(|_| is_model_free)).or(model.route);
     let is_apparent = match own_route {
+        // "CL or CL/F", with a column for each route.
+        _ if in_heads == Some(Route::Iv) => false,
         _ if over_f => true,
         Some(Route::Iv) => false,
-        Some(Route::Oral | Route::Other) => {
-            called_apparent || !set.has(ParameterKind::F) || is_model_free
-        }
-        Some(Route::Mixed) | None => {
-            called_apparent || (votes.0[0] == 0 && own_route.is_some() && !has_absolute_f)
-        }
+        Some(Route::Oral | Route::Other) => true,
+        Some(Route::Mixed) | None => called_apparent || (votes.0[0] == 0 && own_route.is_some()),
     };
     for parameter in &mut model.parameters {
         parameter.apparent = is_apparent && parameter.kind().is_disposition();

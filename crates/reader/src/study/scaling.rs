@@ -56,6 +56,12 @@ impl Scaling {
                     .flat_map(|text| power_terms(&legible(text), &place))
                     .take(MOST_TERMS),
             );
+            // A cell may hold the right side of an equation, whose left is the row's label.
+            let rows =
+                set.slots.iter().filter_map(|slot| slot.entry.evidence.quote.rsplit_once(" | "));
+            tabled.extend(
+                rows.flat_map(|(label, cell)| power_terms(&format!("{label} = {cell}"), &place)),
+            );
             model.cv_formula = table.footnotes.iter().find_map(|note| cv_formula(&legible(note)));
         }
         for (name, term) in tabled.iter().chain(&self.terms) {

@@ -1,7 +1,7 @@
 //! Makes entries of the cells where a row meets a column of estimates and its neighbours.
 
 use pk_documents::Table;
-use pk_schemas::{Estimation, Evidence, Number, Position, Scale, Statistic};
+use pk_schemas::{Estimation, Evidence, Level, Number, Position, ResidualKind, Scale, Statistic};
 
 use super::{
     column::{Column, Content},
@@ -27,7 +27,7 @@ pub(super) struct Reader<'a> {
     general_words: Matches<Head>,
     /// The scale that the footnotes give to variability.
     noted_scale: Option<Scale>,
-    has_decimal_points: bool,
+    has_decimal_commas: bool,
 }
 
 impl<'a> Reader<'a> {
@@ -38,10 +38,14 @@ impl<'a> Reader<'a> {
         columns: &'a [Column],
         notes: &str,
     ) -> Self {
-        let mut spots = sheet.rows.iter().flat_map(|row| row.cells.iter().flatten());
-        let has_decimal_points = spots.any(|spot| {
-            spot.figure.as_ref().is_some_and(|figure| spot.text[figure.span.clone()].contains('.'))
-        });
+        let spots = sheet.rows.iter().flat_map(|row| row.cells.iter().flatten());
+        let numbers = spots.filter_map(|spot| Some((&spot.text, spot.figure.as_ref()?)));
+        let numbers: Vec<_> = numbers
+            .filter(|(_, figure)| figure.number.value.fract() != 0.0)
+            .map(|(text, figure)| &text[figure.span.clone()])
+            .collect();
+        let has_decimal_commas = !numbers.is_empty()
+            && numbers.iter().all(|number| !number.contains(['.', '·', '^', 'e', 'E']));
         let clauses = notes
             .split(';')
             .flat_map(|clause| clause.split(". "))
@@ -50,7 +54,7 @@ impl<'a> Reader<'a> {
             .filter(|words| words.has(Qualifier::BetweenSubject))
             .find_map(|words| scale_of(&words));
         let general_words = HEADS.find(&format!("{} | {}", sheet.corner, table.caption));
-        Self { index, table, sheet, columns, general_words, noted_scale, has_decimal_points }
+        Self { index, table, sheet, columns, general_words, noted_scale, has_decimal_commas }
     }
 
     pub fn heads(&self, column: usize) -> Vec<String> {
@@ -70,6 +74,12 @@ impl<'a> Reader<'a> {
             let spot = meaning.row.cells[next].as_deref().filter(|spot| !spot.is_blank());
             match (self.columns[next].content, spot, subject) {
                 (Content::Variability(level), ..) => {
+                    // Under "IIV/IOV*", a mark sets a value between occasions apart.
+                    let is_marked = spot.is_some_and(|spot| {
+                        spot.printed.contains(['*', '†', '‡']) || spot.printed != spot.text
+                    });
+                    let has_both = self.columns[next].words.has(Head::BetweenOccasion);
+                    let level = if is_marked && has_both { Level::Occasion } else { level };
                     let role = match &meaning.role {
                         Role::Typical => Some(Role::Variability(level, Scale::Unclear)),
                         other => entries.is_empty().then(|| other.clone()),
@@ -120,9 +130,16 @@ impl<'a> Reader<'a> {
         {
             entry.printed.unit = meaning.label.unit.clone();
         }
-        if self.has_decimal_points || spot.text.contains('^') {
-            entry.other_reading = None;
-        }
+        // `1,784` is a thousand and more, unless the table's other numbers have decimal commas.
+        entry.other_reading = match entry.other_reading {
+            Some(decimal)
+                if entry.written.0.contains(',') && entry.printed.value.fract() == 0.0 =>
+            {
+                self.has_decimal_commas
+                    .then(|| std::mem::replace(&mut entry.printed.value, decimal))
+            }
+            other => other.filter(|_| entry.written.0.contains('×')),
+        };
         let texts = meaning.row.stub.iter().map(|stub| &stub.cell.text).chain([&spot.cell.text]);
         entry.doubt = texts
             .flat_map(|text| text.doubts())
@@ -139,6 +156,8 @@ impl<'a> Reader<'a> {
     /// Settles the scale of a random effect: by the cell, else the label, the heads or the notes.
     fn with_scale(&self, mut role: Role, spot: &Spot<'_>, figure: &Figure, at: usize) -> Role {
         let is_between_subjects = matches!(role, Role::Variability(..));
+        let is_relative =
+            is_between_subjects || matches!(role, Role::Residual(ResidualKind::Proportional, _));
         if let Role::Variability(_, scale) | Role::Residual(_, scale) | Role::Covariance(_, scale) =
             &mut role
         {
@@ -162,7 +181,7 @@ impl<'a> Reader<'a> {
                     Scale::Unclear
                 }
                 Some(Scale::Variance | Scale::Sd)
-                    if is_between_subjects && figure.number.value > LARGEST_VARIANCE =>
+                    if is_relative && figure.number.value > LARGEST_VARIANCE =>
                 {
                     Scale::Unclear
                 }

@@ -86,7 +86,7 @@ fn content(sheet: &Sheet<'_>, at: usize, words: &Matches<Head>) -> Content {
 
 /// The word that says what a head's numbers are. In "Final model (RSE)" the bracket is about
 /// the cells' own brackets, and so there is none.
-fn lead(head: &str) -> Option<Head> {
+pub(super) fn lead(head: &str) -> Option<Head> {
     let outside = head.split(['(', '[', '±']).find(|part| part.contains(char::is_alphabetic))?;
     let words = HEADS.find(outside);
     let is_lead = |found: &&crate::vocabulary::Match<Head>| match found.term {

@@ -29,20 +29,28 @@ pub(super) struct Label {
     /// Whether it names creatinine clearance or the like, as well as a parameter.
     pub names_physiology: bool,
     pub theta: Option<u8>,
+    /// Whether the row's cells have a fitting unit, though the label has none.
+    pub has_unit_in_cells: bool,
 }
 
 impl Label {
     /// Reads the cells of a stub, joined by `|`.
     pub fn read(stub: &str) -> Self {
-        let mut text = loosened(&without_formulas(stub));
+        let mut text = loosened(&in_plain_words(without_formulas(stub)));
         let units = units(&text);
         let mut names: Vec<_> = MEASURES.find(&text).to_vec();
         names.retain(|name| {
             name.term != Measure::Nothing
+                && !text[..name.span.start]
+                    .ends_with(|c: char| c.is_ascii_digit() && name.term == Measure::Fraction)
                 && !units.iter().any(|unit| unit.span.contains(&name.span.start))
         });
         if names.is_empty() {
             names.extend(run_together(&text, units.first().map(|printed| printed.unit)));
+        }
+        // "Fraction absorbed (bioavailability)" is named by its last word.
+        if names.iter().any(|name| name.term == Measure::Bioavailability && name.span.len() > 5) {
+            names.retain(|name| name.term != Measure::Fraction);
         }
         let names_physiology = names.iter().any(|name| name.term == Measure::Physiology);
         if names.iter().any(|name| name.term.is_structural()) {
@@ -68,7 +76,16 @@ impl Label {
                 .unwrap_or_default()
         });
         let (symbol, theta) = (symbol.to_owned(), thetas(&text).next());
-        Self { name, partner, symbol, unit: unit_text, words, names_physiology, theta }
+        Self {
+            name,
+            partner,
+            symbol,
+            unit: unit_text,
+            words,
+            names_physiology,
+            theta,
+            has_unit_in_cells: false,
+        }
     }
 
     pub fn is_named(&self) -> bool {
@@ -78,9 +95,11 @@ impl Label {
     /// Whether it gives a unit that its measure can have. A percentage may be a variability.
     pub fn has_fitting_unit(&self) -> bool {
         let unit = self.unit.as_ref().and_then(|unit| unit.parse::<Unit>().ok());
-        unit.is_some_and(|unit| {
-            unit.dimension != Dimension::Fraction && self.name.measure.accepts(unit)
-        })
+        self.has_unit_in_cells || unit.is_some_and(|unit| self.fits(unit))
+    }
+
+    pub fn fits(&self, unit: Unit) -> bool {
+        unit.dimension != Dimension::Fraction && self.name.measure.accepts(unit)
     }
 
     /// Takes in what the footnotes say of its symbol: `V3, apparent central volume (L)`.
@@ -110,6 +129,21 @@ fn without_formulas(stub: &str) -> String {
         _ => cell.to_owned(),
     };
     stub.split('|').map(left_side).collect::<Vec<_>>().join("|")
+}
+
+/// Spells out two programs' shorthand: Monolix's errors `a` and `b`, and Phoenix's `dCldWT`.
+fn in_plain_words(stub: String) -> String {
+    let first = stub.split([' ', '|', '(']).next().unwrap_or_default();
+    let effect = first.strip_prefix('d').filter(|rest| rest.starts_with(['C', 'V', 'K']));
+    match (first.trim_end_matches(|c: char| c == '_' || c.is_ascii_digit()), effect) {
+        ("a", _) => format!("additive error SD {stub}"),
+        ("b", _) => format!("proportional error SD {stub}"),
+        (_, Some(rest)) => match rest.split_once('d') {
+            Some((parameter, covariate)) => format!("{covariate} on {parameter}"),
+            None => stub,
+        },
+        _ => stub,
+    }
 }
 
 /// The units in a label: in brackets, after a comma or "in", in a cell of their own, or last.

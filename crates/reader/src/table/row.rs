@@ -1,18 +1,23 @@
 //! What each row is, by its own label and by the headings and rows above it.
 
-use pk_schemas::{CovariateForm, FeatureKind, Level, ResidualKind, Scale};
+use pk_schemas::{CovariateForm, FeatureKind, Level, ResidualKind, Scale, Unit};
 
 use super::{
+    column::lead,
     label::Label,
     sheet::{Row, Sheet, joined},
 };
 use crate::{
     entry::Role,
     equation::{Equation, equations},
-    measure::Name,
-    terms::{QUALIFIERS, Qualifier},
+    measure::{Measure, Name},
+    terms::{HEADS, Head, QUALIFIERS, Qualifier},
     vocabulary::Matches,
 };
+
+const EFFECTS: [Qualifier; 2] = [Qualifier::Effect, Qualifier::Exponent];
+const MOST_EQUATIONS: usize = 50;
+const MOST_NAMES_SEEN: usize = 50;
 
 /// A row of numbers, understood.
 pub(super) struct Meaning<'a> {
@@ -77,20 +82,20 @@ pub(super) fn meanings<'a>(
     let mut meanings = Vec::new();
     for (row, mut label) in sheet.rows.iter().zip(labels) {
         label.define(notes);
-        if !row.cells.iter().flatten().any(|spot| spot.figure.is_some()) {
+        let mut units =
+            row.cells.iter().flatten().filter_map(|spot| spot.figure.as_ref()?.unit.as_ref());
+        label.has_unit_in_cells = units.any(|printed| label.fits(printed.unit));
+        if !row.cells.iter().flatten().any(|spot| spot.starts_with_a_number()) {
             above.take_heading(row, label);
             continue;
         }
         above.take_spanning_cell(row);
-        let role = above.role(&mut label, &equations);
+        let role = above.role(row, &mut label, &equations);
         let (group, heading) = (above.group.clone(), above.heading.clone());
         meanings.extend(role.map(|role| Meaning { row, label, role, group, heading }));
     }
     meanings
 }
-
-const MOST_EQUATIONS: usize = 50;
-const MOST_NAMES_SEEN: usize = 50;
 
 impl Above {
     fn new() -> Self {
@@ -115,17 +120,29 @@ impl Above {
         }
         self.heading = Some(first.printed.clone());
         let section = section_of(&label.words);
-        if label.is_named() && section.is_none() {
+        // An unknown measure, such as "Recovery (IU/mL)", still heads its own statistics.
+        if section.is_none() && (label.is_named() || label.unit.is_some()) {
             self.parent = Some(label);
             return;
         }
-        let others: Vec<_> = row.cells.iter().flatten().cloned().collect();
-        let words = QUALIFIERS.find(&format!("{} | {}", joined(&row.stub), joined(&others)));
-        self.parent = label.is_named().then_some(label);
-        match section {
-            Some(section) => (self.section, self.section_words) = (section, words),
-            None => self.open_group(&first.printed),
+        let is_a_fit = HEADS.find(&first.text).has_any(&[Head::Final, Head::Preliminary])
+            && !label.words.has(Qualifier::Structural);
+        let names_a_group = match section {
+            None => true,
+            Some(Section::Typical) => !label.name.variant.is_empty(),
+            Some(_) => is_a_fit,
+        };
+        if names_a_group {
+            self.group = Some(first.printed.clone());
+            self.seen.clear();
         }
+        if let Some(section) = section {
+            let others: Vec<_> = row.cells.iter().flatten().cloned().collect();
+            self.section = section;
+            self.section_words =
+                QUALIFIERS.find(&format!("{} | {}", joined(&row.stub), joined(&others)));
+        }
+        self.parent = label.is_named().then_some(label);
     }
 
     /// A first cell that spans several rows is a heading for them.
@@ -140,19 +157,26 @@ impl Above {
         }
     }
 
-    fn open_group(&mut self, name: &str) {
-        self.group = Some(name.to_owned());
-        self.section =
-            if self.section == Section::Residual { self.section } else { Section::Typical };
-        self.seen.clear();
-    }
-
     /// The row's role. A label that names nothing may take its name from above.
-    fn role(&mut self, label: &mut Label, equations: &[Equation<'_>]) -> Option<Role> {
+    fn role(
+        &mut self,
+        row: &Row<'_>,
+        label: &mut Label,
+        equations: &[Equation<'_>],
+    ) -> Option<Role> {
+        let is_about_values = last_lead(row).is_some_and(|lead| !Head::CENTRES.contains(&lead));
+        // A name that spans the rows "n", "Mean" and "SD".
+        if is_about_values
+            && row.stub.len() > 1
+            && row.stub.last().is_some_and(|last| is_only_statistics(&last.text))
+        {
+            return None;
+        }
         let own_section = section_of(&label.words)
             .filter(|section| matches!(section, Section::Variability(_) | Section::Residual));
         let is_first_theta = bind_theta(label, equations);
-        match (&self.parent, label.is_named()) {
+        let is_covariate = label.name.measure == Measure::Physiology;
+        match (&self.parent, label.is_named() && !is_covariate) {
             (_, true) => {
                 self.parent =
                     self.parent.take().filter(|parent| parent.name.measure == label.name.measure)
@@ -167,7 +191,7 @@ impl Above {
                     .map_or(&self.latest_typical, |parent| &parent.name)
                     .clone();
             }
-            (Some(parent), false) if own_section.is_none() => {
+            (Some(parent), false) if own_section.is_none() && !is_about_values => {
                 label.name = Name { variant: label.name.variant.clone(), ..parent.name.clone() };
             }
             _ => {}
@@ -194,7 +218,7 @@ impl Above {
         }
         let is_error_term = !label.is_named()
             && residual_kind(&label.words).is_some()
-            && !label.words.has(Qualifier::Effect);
+            && !label.words.has_any(&EFFECTS);
         match own_section.unwrap_or(self.section) {
             Section::Variability(level) if label.is_named() => {
                 return Some(Role::Variability(level, scale));
@@ -232,25 +256,28 @@ impl Above {
             return None;
         }
         let looks_like_effect =
-            words.has_any(&[Qualifier::Effect, Qualifier::Covariate]) || label.names_physiology;
+            words.has_any(&EFFECTS) || words.has(Qualifier::Covariate) || label.names_physiology;
         let is_effect = match is_first_theta {
             Some(is_first) => !is_first,
             None if label.has_fitting_unit() => {
-                words.has(Qualifier::Effect) && (!is_new || label.name.measure.is_dimensionless())
+                words.has_any(&EFFECTS) && (!is_new || label.name.measure.is_dimensionless())
             }
             None if self.parent.is_some() => {
-                words.has(Qualifier::Effect) || (label.theta.is_some() && !is_new)
+                words.has_any(&EFFECTS)
+                    || (!is_new && (words.has(Qualifier::Theta) || label.names_physiology))
             }
             None => looks_like_effect || section == Section::Effects,
         };
         if is_effect && label.name.measure.is_estimate() {
-            return Some(Role::Effect(if words.has(Qualifier::Exponential) {
-                CovariateForm::Exponential
-            } else {
-                CovariateForm::Unclear
-            }));
+            return Some(Role::Effect(
+                match words.first_of(&[Qualifier::Exponent, Qualifier::Exponential]) {
+                    Some(Qualifier::Exponent) => CovariateForm::Power,
+                    Some(_) => CovariateForm::Exponential,
+                    None => CovariateForm::Unclear,
+                },
+            ));
         }
-        if label.unit.is_none() {
+        if label.unit.is_none() && !label.has_unit_in_cells {
             label.unit = self.parent.as_ref().and_then(|parent| parent.unit.clone());
         }
         self.latest_typical = label.name.clone();
@@ -261,6 +288,17 @@ impl Above {
     }
 }
 
+fn last_lead(row: &Row<'_>) -> Option<Head> {
+    lead(&row.stub.last()?.text)
+        .filter(|lead| !matches!(lead, Head::BetweenSubject | Head::BetweenOccasion))
+}
+
+/// Whether a cell is `SD`, `95% CI` or `p`, and not a unit or a description.
+fn is_only_statistics(text: &str) -> bool {
+    let known: usize = HEADS.find(text).iter().map(|word| word.span.len()).sum();
+    text.chars().filter(|c| c.is_alphabetic()).count() <= known && text.parse::<Unit>().is_err()
+}
+
 /// Names a theta after the equation that it is in, and tells whether it is that equation's first.
 fn bind_theta(label: &mut Label, equations: &[Equation<'_>]) -> Option<bool> {
     let theta = label.theta?;
@@ -268,6 +306,9 @@ fn bind_theta(label: &mut Label, equations: &[Equation<'_>]) -> Option<bool> {
         equations.iter().find(|equation| equation.thetas().any(|other| other == theta))?;
     if !label.is_named() {
         label.name = Name { variant: label.name.variant.clone(), ..equation.name.clone() };
+    }
+    if let Some(term) = equation.power_terms().find(|term| term.theta == Some(theta)) {
+        label.name.variant = term.covariate.to_owned();
     }
     let is_first = equation.thetas().next() == Some(theta);
     if is_first && label.unit.is_none() {
@@ -296,7 +337,7 @@ fn section_of(words: &Matches<Qualifier>) -> Option<Section> {
             None if is_sigma => Section::Residual,
             None if words.has(Random) => Section::Variability(Level::Subject),
             None if words.has_any(&[Structural, Secondary]) => Section::Typical,
-            None if words.has(Effect) => Section::Effects,
+            None if words.has_any(&EFFECTS) => Section::Effects,
             None => return None,
         },
     )

@@ -1,13 +1,15 @@
 //! Brings every layout to one: a parameter on each row, and a group or statistic in each column.
 
-use std::rc::Rc;
+use std::{collections::HashSet, rc::Rc};
 
 use pk_documents::{Cell, Table};
 use pk_schemas::Unit;
 
+use super::NAMING_COLUMNS;
 use crate::{
     figure::Figure,
     legible::{legible, loosened},
+    measure::Measure,
     terms::{HEADS, Head, MEASURES},
 };
 
@@ -24,6 +26,8 @@ pub(super) struct Spot<'a> {
     /// With exponents and subscripts marked, and no footnote marks.
     pub text: String,
     pub figure: Option<Figure>,
+    /// The first measure that it names.
+    measure: Option<Measure>,
 }
 
 /// A merged cell is the same spot at each of its positions.
@@ -49,17 +53,26 @@ pub(super) fn sheets(table: &Table) -> Vec<Sheet<'_>> {
     let lines = lines(table);
     let head_count = count_heads(table, &lines);
     let (heads, body) = lines.split_at(head_count);
-    let across = heads.iter().map(|line| names_in(line)).max().unwrap_or(0);
-    let down = body.iter().filter(|line| names_in(&line[..line.len().min(3)]) > 0).count();
+    let across = heads.iter().map(|line| measures_in(line.iter().flatten())).max().unwrap_or(0);
+    let down = measures_in(body.iter().flat_map(|line| line.iter().take(NAMING_COLUMNS).flatten()));
     if across > down { turned(&lines) } else { vec![upright(heads, body)] }
+}
+
+/// How many different measures some spots name.
+fn measures_in<'a: 'b, 'b>(spots: impl Iterator<Item = &'b Rc<Spot<'a>>>) -> usize {
+    spots.filter_map(|spot| spot.measure).collect::<HashSet<_>>().len()
 }
 
 impl<'a> Spot<'a> {
     fn new(cell: &'a Cell, printed: &str, text: &str) -> Option<Rc<Self>> {
         let text = text.replace('\n', " ").trim().to_owned();
-        let spot =
-            Self { cell, printed: printed.replace('\n', " "), figure: figure_in(&text), text };
-        (!spot.text.is_empty() && spot.text.len() <= LONGEST_CELL).then(|| Rc::new(spot))
+        if text.is_empty() || text.len() > LONGEST_CELL {
+            return None;
+        }
+        let figure = figure_in(&text);
+        let names = figure.is_none().then(|| MEASURES.find(&loosened(&text)));
+        let measure = names.and_then(|names| names.terms().find(|term| term.is_estimate()));
+        Some(Rc::new(Self { cell, printed: printed.replace('\n', " "), text, figure, measure }))
     }
 
     /// Whether it says "no value here".
@@ -68,17 +81,18 @@ impl<'a> Spot<'a> {
         ["", "NA", "ND", "NE", "NC", "NR", "NS"].contains(&letters.to_uppercase().as_str())
     }
 
+    /// Whether it is a value of some kind, even one such as `2-fold higher`.
+    pub fn starts_with_a_number(&self) -> bool {
+        self.figure.is_some()
+            || (self.text.starts_with(|c: char| c.is_ascii_digit()) && !self.text.contains('%'))
+    }
+
     fn is_words(&self) -> bool {
         self.figure.is_none() && !self.is_blank()
     }
 
     fn is_unit(&self) -> bool {
         self.text.trim_matches(['(', ')', '[', ']']).parse::<Unit>().is_ok()
-    }
-
-    fn names_a_measure(&self) -> bool {
-        self.is_words()
-            && MEASURES.find(&loosened(&self.text)).terms().any(|term| term.is_estimate())
     }
 }
 
@@ -154,7 +168,7 @@ pub(super) fn distinct<'a, 'b>(
 }
 
 fn names_in(line: &[Option<Rc<Spot<'_>>>]) -> usize {
-    distinct(line).filter(|spot| spot.names_a_measure()).count()
+    distinct(line).filter(|spot| spot.measure.is_some()).count()
 }
 
 fn has_figures(line: &Line<'_>) -> bool {
@@ -243,7 +257,7 @@ fn turned_block<'a>(heads: &[Line<'a>], body: &[Line<'a>]) -> Sheet<'a> {
     let (titles, heads): (Vec<_>, Vec<_>) =
         heads.iter().cloned().partition(|line| distinct(line).count() == 1 && names_in(line) == 0);
     let width = heads.first().map_or(0, Vec::len);
-    let is_named = |&at: &usize| column(&heads, at).iter().any(|spot| spot.names_a_measure());
+    let is_named = |&at: &usize| column(&heads, at).iter().any(|spot| spot.measure.is_some());
     let first_named = (0..width).find(is_named).unwrap_or(width);
     let is_count = |&at: &usize| HEADS.find(&joined(&column(&heads, at))).has(Head::Count);
     let stubs: Vec<usize> =
