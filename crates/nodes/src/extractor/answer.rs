@@ -1,6 +1,6 @@
 //! The form that a language model fills in. It reads these doc comments as its instructions.
 //!
-//! Numbers are text, exactly as printed: the model copies, and code converts. The limits on lists
+//! Values are text, exactly as printed: the model copies, and code converts. The limits on lists
 //! stop a small model from repeating itself for ever.
 
 use pk_schemas::{
@@ -76,15 +76,15 @@ pub(super) struct ParameterClaim {
     pub fixed: bool,
     pub statistic: Option<Statistic>,
     /// Its relative standard error in percent, as printed.
-    pub rse_percent: Option<String>,
+    pub rse_percent: Option<f64>,
     /// Its confidence interval, as printed.
     pub interval: Option<IntervalClaim>,
 }
 
 #[derive(Deserialize, JsonSchema)]
 pub(super) struct IntervalClaim {
-    pub low: String,
-    pub high: String,
+    pub low: f64,
+    pub high: f64,
 }
 
 #[derive(Deserialize, JsonSchema)]

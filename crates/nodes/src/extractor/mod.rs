@@ -51,6 +51,11 @@ impl Extractor {
         Self { llm, prompt: prompts.extractor.clone() }
     }
 
+    /// The `provider:model` of the second reader, if there is one.
+    pub fn model_id(&self) -> Option<&str> {
+        self.llm.as_ref().map(Llm::id)
+    }
+
     /// Drafts the paper's models. `comments` are those of a reviewer who sent a draft back.
     ///
     /// # Errors

@@ -126,10 +126,9 @@ impl Site {
         Folded::new(&format!("{} {}", self.label, self.line)).has_any(cues)
     }
 
-    /// The value of `text`, if that number is printed in the same sentence or row.
-    pub fn beside(&self, text: &str) -> Option<f64> {
-        let value = Number::parse_prefix(text.trim())?.0.value;
-        numbers(&self.line).iter().any(|(number, _)| number.value == value).then_some(value)
+    /// Whether `value` is printed in the same sentence or row.
+    pub fn is_beside(&self, value: f64) -> bool {
+        numbers(&self.line).iter().any(|(number, _)| number.value == value)
     }
 }
 

@@ -10,7 +10,9 @@ use pk_schemas::{
     ReportedKind, Residual, Route, Scale, Spread, Unit, Variability,
 };
 
-use super::answer::{Answer, Cited, CovariateClaim, ModelClaim, ParameterClaim, PopulationClaim};
+use super::answer::{
+    Answer, Cited, CovariateClaim, IntervalClaim, ModelClaim, ParameterClaim, PopulationClaim,
+};
 use super::cues::{self, Cues};
 use super::paper::Paper;
 use super::site::Site;
@@ -136,14 +138,12 @@ impl Verifier<'_> {
         let is_apparent = is_marked_apparent || (claim.apparent && model.route != Some(Route::Iv));
         let notes = Folded::new(&site.evidence.footnotes.join(" "));
         let is_fixed = claim.fixed && (site.mentions(&["fix"]) || notes.has_any(&["fix"]));
-        let interval = claim.interval.as_ref().and_then(|interval| {
-            let (low, high) = (site.beside(&interval.low)?, site.beside(&interval.high)?);
-            (low < high).then_some(Interval { low, high, level_percent: None, method: None })
+        let interval = claim.interval.as_ref().and_then(|&IntervalClaim { low, high }| {
+            let is_printed = low < high && site.is_beside(low) && site.is_beside(high);
+            is_printed.then_some(Interval { low, high, level_percent: None, method: None })
         });
-        let rse = claim
-            .rse_percent
-            .as_ref()
-            .filter(|_| site.row_label.is_some() || site.mentions(&["rse", "relative"]));
+        let may_have_rse = site.row_label.is_some() || site.mentions(&["rse", "relative"]);
+        let is_rse = |&rse: &f64| may_have_rse && rse != printed.value && site.is_beside(rse);
         Some(Parameter {
             label: site
                 .row_label
@@ -154,7 +154,7 @@ impl Verifier<'_> {
             statistic: claim
                 .statistic
                 .filter(|&statistic| site.mentions(cues::statistic(statistic))),
-            rse_percent: rse.and_then(|text| site.beside(text)).filter(|&rse| rse != printed.value),
+            rse_percent: claim.rse_percent.filter(is_rse),
             interval,
             ..Parameter::new(kind, printed, site.evidence)
         })

@@ -87,7 +87,7 @@ async fn details_are_kept_only_if_the_paper_has_them() {
     claims["compartments"] = json!(2);
     claims["route"] = json!("oral");
     claims["unsupported"] = json!(["maturation"]);
-    claims["parameters"][0]["rse_percent"] = json!("3.3");
+    claims["parameters"][0]["rse_percent"] = json!(3.3);
     claims["variability"] = json!([
         {"on": "CL", "level": "subject", "printed": cited("31.5", "%"), "scale": "cv_percent"},
         {"on": "V", "level": "subject", "printed": cited("31.5", "%"), "scale": "cv_percent"},
