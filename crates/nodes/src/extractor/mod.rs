@@ -56,6 +56,14 @@ impl Extractor {
         self.llm.as_ref().map(Llm::id)
     }
 
+    /// Names the model and the prompt, so that a rerun can skip a paper read with the same ones.
+    pub fn settings_key(&self) -> String {
+        match self.model_id() {
+            Some(model) => format!("{model} {}", self.prompt.hash()),
+            None => Author::built_in().name,
+        }
+    }
+
     /// Drafts the paper's models. `comments` are those of a reviewer who sent a draft back.
     ///
     /// # Errors

@@ -37,6 +37,7 @@ async fn a_model_reads_the_sample_independently() {
     insta::assert_json_snapshot!("schema", json!(request)["output_schema"]);
     insta::assert_json_snapshot!("findings", draft.extraction.findings);
     assert_eq!(draft.read_by[1].name, model.llm().id());
+    assert_ne!(extractor(Some(&model)).settings_key(), extractor(None).settings_key());
     assert_eq!(draft.read_by[1].prompt_hash, Some(Prompts::default().extractor.hash()));
 }
 
