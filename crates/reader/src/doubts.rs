@@ -9,7 +9,7 @@ use crate::{
     model::{Candidates, Objection, Set, Slot, Source, kind_of},
     paper::Paper,
     table,
-    terms::{HEADS, Head, MEASURES, Part, TOPICS, Topic},
+    terms::{CUES, Cue, HEADS, Head, MEASURES, Part, TOPICS, Topic},
 };
 
 /// Sets whose scores differ by less than this are a close call.
@@ -34,6 +34,7 @@ pub(crate) fn raise(
         ];
         findings.extend(about_slot.into_iter().flatten().map(|finding| finding.about(slot.kind)));
     }
+    findings.extend(left_over(best, model));
     findings.extend(other_sets(best, candidates, model));
     findings.extend(weak_source(paper, best, model));
     findings
@@ -81,23 +82,16 @@ fn nothing_found(paper: &Paper<'_>, candidates: &Candidates) -> Option<Finding> 
         let message =
             format!("The values in \"{}\" were passed over, because {objection}.", set.label());
         let is_whole = set.has(ParameterKind::CL) && set.has(ParameterKind::V);
-        if (is_whole && *objection == Objection::NotMeasured) || claims_a_model(paper) {
+        let is_in_doubt =
+            *objection == Objection::NotMeasured && paper.is_about(Topic::Pharmacokinetics);
+        if (is_whole && is_in_doubt) || claims_a_model(paper) {
             return Some(Finding::warning(message));
         }
         return Some(Finding::info(message));
     }
-    let is_unread = |table: &Table| {
-        let names_clearance = table
-            .cells()
-            .iter()
-            .any(|cell| MEASURES.find(cell.text.as_str()).has(Measure::Clearance));
-        let topics = TOPICS.find(table.caption.as_str());
-        topics.has(Topic::Pharmacokinetics)
-            && !topics.has(Topic::Comparison)
-            && names_clearance
-            && !paper.is_review()
-    };
-    if let Some(index) = paper.document.tables.iter().position(is_unread) {
+    if let Some(index) =
+        paper.document.tables.iter().position(names_clearance).filter(|_| !paper.is_review())
+    {
         let place = table::place(&paper.document.tables[index], index);
         return Some(Finding::warning(format!(
             "{place} names a clearance, but no value of it could be read."
@@ -105,10 +99,21 @@ fn nothing_found(paper: &Paper<'_>, candidates: &Candidates) -> Option<Finding> 
     }
     claims_a_model(paper).then(|| {
         Finding::warning(
-            "The paper speaks of a PK model, but no clearance or volume of its own was found. \
+            "The paper speaks of a PK analysis, but no clearance or volume of its own was found. \
              They may be in a figure or a supplement.",
         )
     })
+}
+
+/// Whether a table of PK results has a row or a column for clearance.
+fn names_clearance(table: &Table) -> bool {
+    let topics = TOPICS.find(table.caption.as_str());
+    topics.has(Topic::Pharmacokinetics)
+        && !topics.has(Topic::Comparison)
+        && table
+            .cells()
+            .iter()
+            .any(|cell| MEASURES.find(cell.text.as_str()).has(Measure::Clearance))
 }
 
 fn claims_a_model(paper: &Paper<'_>) -> bool {
@@ -121,7 +126,15 @@ fn claims_a_model(paper: &Paper<'_>) -> bool {
                 && compartments.into_iter().any(|topic| paper.is_about(topic))
         }
     };
-    is_modelled && !paper.is_review()
+    let speaks_of_clearance = || {
+        let mut findings = paper
+            .own_passages()
+            .filter(|passage| matches!(passage.part, Part::Abstract | Part::Results));
+        findings.any(|passage| MEASURES.find(passage.text()).has(Measure::Clearance))
+    };
+    let is_measured = paper.title_topics.has(Topic::Pharmacokinetics)
+        && !paper.title_topics.has(Topic::NotMeasured);
+    (is_modelled || (is_measured && speaks_of_clearance())) && !paper.is_review()
 }
 
 /// The characters of the value may not be what the page shows.
@@ -198,6 +211,18 @@ fn against_abstract(slot: &Slot, candidates: &Candidates, model: &mut PkModel) -
     })
 }
 
+/// A fitted model's row of a flow or a volume that is none of its parameters.
+fn left_over(best: &Set, model: &PkModel) -> Option<Finding> {
+    let measures =
+        [Measure::Nothing, Measure::PartialClearance, Measure::Volume, Measure::PeripheralVolume];
+    let is_fitted = model.analysis == Some(Analysis::Population) && best.is_tabled();
+    let entry = best.other(&measures).filter(|entry| is_fitted && entry.unit().is_some())?;
+    Some(Finding::warning(format!(
+        "The row \"{}\" ({}) is not among the parameters. The model may have a pathway or a compartment that these values leave out.",
+        entry.label, entry.printed
+    )))
+}
+
 /// Groups of one study are equally right, and the reviewer picks one. Rival fits are not.
 fn other_sets(best: &Set, candidates: &Candidates, model: &mut PkModel) -> Option<Finding> {
     let second = candidates.ranked.get(1)?;
@@ -237,16 +262,25 @@ fn other_sets(best: &Set, candidates: &Candidates, model: &mut PkModel) -> Optio
 
 /// The best set may still not be the one that the paper is about.
 fn weak_source(paper: &Paper<'_>, best: &Set, model: &PkModel) -> Option<Finding> {
-    let has_tables = !paper.document.tables.is_empty();
+    let is_whole = best.has(ParameterKind::CL) && best.has(ParameterKind::V);
+    let may_be_tabled = |table: &Table| !is_whole || names_clearance(table);
     let is_preliminary =
         best.head_words.has(Head::Preliminary) && !HEADS.find(&best.label()).has(Head::Final);
+    let caption = model.parameters[0].evidence.caption.as_deref().unwrap_or_default();
+    let may_be_borrowed = CUES.find(caption).has(Cue::Cited)
+        && !best.has_standard_errors()
+        && !best.head_words.has(Head::Own)
+        || paper.title_topics.has(Topic::NotMeasured)
+            && model.analysis != Some(Analysis::Population);
     let doubt = if best.of_metabolite {
         "seem to be a metabolite's"
     } else if best.is_resampled() {
         "come from resampling, and may not be the point estimates"
     } else if is_preliminary {
         "seem to be of a preliminary model"
-    } else if !best.is_tabled() && has_tables {
+    } else if may_be_borrowed {
+        "may be inputs or predictions, and not this study's estimates"
+    } else if !best.is_tabled() && paper.document.tables.iter().any(may_be_tabled) {
         "come from the text, since no table of them was recognised"
     } else if model.analysis == Some(Analysis::NonCompartmental)
         && paper.is_about(Topic::PopulationAnalysis)

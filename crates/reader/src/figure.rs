@@ -13,6 +13,7 @@ const DASHES: [char; 9] = ['-', '–', '—', '−', '‐', '‑', '‒', '~', '
 const PLUS_MINUS: [&str; 7] = ["±", "+/-", "+/−", "+/–", "+-", "+ /-", "∓"];
 /// A longer bracket is a remark, and not a deviation.
 const LONGEST_ASIDE: usize = 70;
+const LONGEST_UNIT: usize = 24;
 const MOST_ASIDES: usize = 3;
 
 /// A value in a text. All spans are bytes of that text.
@@ -98,7 +99,8 @@ impl Figure {
         // The unit may be repeated, or stand outside a bracket: `(1.1 ± 0.8) min`.
         let end = start + length;
         let is_enclosed = text[..self.span.start].ends_with('(') && text[end..].starts_with(')');
-        let unit = PrintedUnit::at(text, skip_spaces(text, end + usize::from(is_enclosed)));
+        let unit =
+            PrintedUnit::after_number(text, skip_spaces(text, end + usize::from(is_enclosed)));
         Some(unit.map_or(end, |unit| {
             let end = unit.span.end;
             self.unit.get_or_insert(unit);
@@ -116,7 +118,7 @@ impl Figure {
         };
         // "A 5-h half-life".
         let hyphen = usize::from(at == self.span.end && text[at..].starts_with('-'));
-        let plain = PrintedUnit::at(text, at + hyphen).map(|unit| (unit.span.end, unit));
+        let plain = PrintedUnit::after_number(text, at + hyphen).map(|unit| (unit.span.end, unit));
         let (end, unit) = plain.or_else(|| text[at..].starts_with('(').then(bracketed)?)?;
         self.unit = Some(unit);
         Some(end)
@@ -148,6 +150,38 @@ impl PrintedUnit {
     pub fn at(text: &str, start: usize) -> Option<Self> {
         let (unit, length) = Unit::parse_prefix(text.get(start..)?)?;
         Some(Self { unit, span: start..start + length })
+    }
+
+    /// The unit after a number. One that the grammar cannot read to its end, such as `ng eq/mL`,
+    /// is kept whole: its first part alone would be another unit.
+    fn after_number(text: &str, start: usize) -> Option<Self> {
+        // Not the second strength of "300/100 mg".
+        if text[start..]
+            .strip_prefix('/')
+            .is_some_and(|rest| rest.starts_with(|c: char| c.is_ascii_digit()))
+        {
+            return None;
+        }
+        let known = Self::at(text, start);
+        let from = known.as_ref().map_or(start, |known| known.span.end);
+        let is_mass = known.as_ref().is_some_and(|known| known.unit.dimension == Dimension::Mass);
+        let from = if is_mass { skip_spaces(text, from) } else { from };
+        let word = text[from..text.floor_char_boundary(from + LONGEST_UNIT)]
+            .split([' ', ',', ';', '(', ')', ']'])
+            .next()?
+            .trim_end_matches('.');
+        let is_quotient = word.split_once('/').is_some_and(|(above, below)| {
+            above.chars().count() <= 5
+                && below.starts_with(char::is_alphabetic)
+                && above != "and"
+                && below.chars().take_while(|c| c.is_alphabetic()).count() <= 4
+        });
+        if !is_quotient {
+            return known;
+        }
+        let mut unit = Unit::FRACTION;
+        unit.dimension = Dimension::Other;
+        Some(Self { unit, span: start..from + word.len() })
     }
 }
 

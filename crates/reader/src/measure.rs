@@ -40,6 +40,8 @@ pub(crate) enum Measure {
     Effect,
     Fraction,
     Ratio,
+    /// AUC/MIC, which some papers give in hours.
+    ExposureRatio,
     Amount,
     Permeability,
     ObjectiveFunction,
@@ -84,7 +86,7 @@ impl Measure {
 
     /// Whether it needs no unit.
     pub fn is_dimensionless(self) -> bool {
-        matches!(self, Self::Bioavailability | Self::Fraction | Self::Ratio)
+        matches!(self, Self::Bioavailability | Self::Fraction | Self::Ratio | Self::ExposureRatio)
     }
 
     /// Whether a value in this unit can be of this measure.
@@ -107,6 +109,7 @@ impl Measure {
             }
             Transit => matches!(dimension, D::Time | D::Rate),
             Bioavailability | Fraction | Ratio => dimension == D::Fraction,
+            ExposureRatio => matches!(dimension, D::Time | D::Fraction),
             Auc => {
                 is_odd || matches!(dimension, D::Exposure | D::MolarExposure | D::ActivityExposure)
             }

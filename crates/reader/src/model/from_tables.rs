@@ -145,8 +145,14 @@ fn by_variant(block: Block) -> Vec<Block> {
     let is_clearance =
         |entry: &Entry| is_parameter(entry) && entry.name.measure == Measure::Clearance;
     let first_key = block.entries.iter().position(is_clearance).map(|at| keys[at].as_str());
+    let is_whole = |key: &str| contents.get(key) == Some(&(true, true));
+    // Otherwise the suffixes name groups or pathways, which share the volumes.
+    let has_variants = first_key.is_some_and(is_whole);
     let is_apart = |key: &str| {
-        Some(key) != first_key && (key == "metabolite" || contents.get(key) == Some(&(true, true)))
+        let has_other_basis =
+            || first_key.is_some_and(|first| first.contains("per ") != key.contains("per "));
+        Some(key) != first_key
+            && (key == "metabolite" || (is_whole(key) && (has_variants || has_other_basis())))
     };
 
     let mut blocks = vec![Block { name: block.name.clone(), entries: Vec::new() }];

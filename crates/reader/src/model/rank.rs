@@ -22,6 +22,7 @@ const POPULATION_FIT: f64 = 6.0;
 const CALLED_FINAL: f64 = 3.0;
 const CALLED_OWN: f64 = 2.0;
 const NAMES_THE_DRUG: f64 = 1.5;
+const CAPTION_NAMES_THE_DRUG: f64 = 0.5;
 const QUOTED_IN_ABSTRACT: f64 = 1.0;
 const BEST_FIT: f64 = 1.5;
 const SUMMARY_OF_ROWS: f64 = 0.75;
@@ -37,7 +38,9 @@ const INDIVIDUAL_ESTIMATES: f64 = -1.5;
 /// Why a set is not among the paper's models.
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub(crate) enum Objection {
-    /// Cited, assumed, simulated or measured in vitro.
+    /// The table names other papers as their source.
+    Borrowed,
+    /// Its caption suggests that they are cited, assumed, simulated or measured in vitro.
     NotMeasured,
     InReview,
     /// Nothing shows that a lone "clearance" or "volume" is a drug's.
@@ -48,6 +51,7 @@ impl fmt::Display for Objection {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str(match self {
             Self::NotMeasured => "they seem to be cited, assumed, simulated or measured in vitro",
+            Self::Borrowed => "they are taken from other studies",
             Self::InReview => "the paper seems to review other studies",
             Self::NotPharmacokinetic => "they do not seem to be estimates for a drug",
         })
@@ -66,6 +70,7 @@ struct TableFacts {
     topics: Matches<Topic>,
     is_called_final: bool,
     is_cited: bool,
+    names_metabolite: bool,
     is_population_fit: bool,
     lowest_objective: Option<f64>,
 }
@@ -119,6 +124,8 @@ impl<'a> Judge<'a> {
             .drug
             .as_ref()
             .is_some_and(|drug| set.heads.iter().any(|head| is_headed_by(head, drug)));
+        let caption = self.paper.document.tables[index].caption.as_str();
+        let caption_names_drug = self.drug.as_ref().is_some_and(|drug| is_headed_by(caption, drug));
         let signs = [
             (
                 table.is_population_fit || table.topics.has(Topic::PopulationAnalysis),
@@ -128,6 +135,7 @@ impl<'a> Judge<'a> {
             (heads.has(Head::Final), CALLED_FINAL),
             (heads.has(Head::Own), CALLED_OWN),
             (names_drug, NAMES_THE_DRUG),
+            (caption_names_drug, CAPTION_NAMES_THE_DRUG),
             (is_quoted(ParameterKind::CL), QUOTED_IN_ABSTRACT),
             (is_quoted(ParameterKind::V), QUOTED_IN_ABSTRACT),
             (objective(set).is_some() && objective(set) == table.lowest_objective, BEST_FIT),
@@ -141,7 +149,7 @@ impl<'a> Judge<'a> {
                 PRELIMINARY,
             ),
             (set.is_resampled(), RESAMPLED),
-            (set.of_metabolite, METABOLITE),
+            (set.of_metabolite || (table.names_metabolite && !caption_names_drug), METABOLITE),
             (set.is_further_down, FURTHER_DOWN),
             (table.topics.has(Topic::Individual) && !table.is_population_fit, INDIVIDUAL_ESTIMATES),
         ];
@@ -195,7 +203,8 @@ impl<'a> Judge<'a> {
             _ if !is_pharmacokinetic => Some(Objection::NotPharmacokinetic),
             _ if is_own => None,
             _ if self.paper.is_review() && !table.is_called_final => Some(Objection::InReview),
-            _ if is_borrowed || (is_not_measured && !is_fitted) => Some(Objection::NotMeasured),
+            _ if is_borrowed => Some(Objection::Borrowed),
+            _ if is_not_measured && !is_fitted => Some(Objection::NotMeasured),
             _ => None,
         }
     }
@@ -227,6 +236,9 @@ impl TableFacts {
             topics: TOPICS.find(caption),
             is_called_final: HEADS.find(caption).has(Head::Final),
             is_cited: has_citation || CUES.find(caption).has(Cue::Cited),
+            names_metabolite: ["of the metabolite", "of metabolite", "for the metabolite"]
+                .iter()
+                .any(|words| caption.contains(words)),
             is_population_fit: false,
             lowest_objective: None,
         }

@@ -45,7 +45,8 @@ pub(super) fn assign(entries: Vec<Entry>) -> (Vec<Slot>, Vec<Entry>) {
     let second_volume = split_second(&mut peripheral, has_two_peripherals);
     let second_flow = split_second(&mut flows, has_two_peripherals);
     let mut bioavailability = pool.take(&[M::Bioavailability]);
-    bioavailability.retain(|entry| !is_reference(entry));
+    // A negative F is on the logit scale, or is a covariate's effect.
+    bioavailability.retain(|entry| entry.printed.value > 0.0);
     // An F for another product or route than the one whose F is the reference is not the model's.
     let is_relative = pool.entries.iter().any(is_reference);
     let (ka, lag) = (pool.take(&[M::AbsorptionRate]), pool.take(&[M::Lag]));

@@ -5,11 +5,11 @@
 
 use std::ops::Range;
 
-use pk_schemas::Dimension;
+use pk_schemas::{Dimension, Unit};
 
 use super::{Mention, value::Value};
 use crate::{
-    figure::Figure,
+    figure::{Figure, PrintedUnit},
     measure::Measure,
     terms::Cue,
     vocabulary::{Matches, word_end},
@@ -18,8 +18,19 @@ use crate::{
 /// The most bytes between two names of one list.
 const LIST_GAP: usize = 45;
 
-/// How many bytes before a name "the difference between" may stand.
-const ANNOUNCING_REACH: usize = 20;
+/// The most bytes between a cue and the name that it announces: " in the ".
+const ANNOUNCING_REACH: usize = 8;
+/// A value within this many bytes of a name is near it.
+const NEAR: usize = 40;
+
+/// How a value stands to a name on its left.
+struct Tie {
+    gap: Range<usize>,
+    /// Only words such as "was about" stand between them.
+    is_direct: bool,
+    /// The value before it, of the same dimension, went to that name.
+    continues: bool,
+}
 
 struct Sentence<'a> {
     text: &'a str,
@@ -88,65 +99,81 @@ impl Sentence<'_> {
     ) -> bool {
         let (measure, figure) = (mention.name.measure, &value.figure);
         let gap = mention.end()..figure.span.start;
-        if gap.start > gap.end {
-            return false;
-        }
         // "A 24-h collection" is about the noun that follows.
-        if self.text[figure.span.end..].starts_with('-') {
+        let is_adjective = self.text[figure.span.end..].starts_with('-');
+        if gap.start > gap.end || is_adjective || self.is_announced(mention, Cue::Difference) {
             return false;
         }
-        let is_direct = self.only_links(&gap);
-        // A later member of a list: "was 0.97 for A and 1.05 for B".
         let continues = latest.is_some_and(|(owner, earlier)| {
             std::ptr::eq(*owner, mention) && earlier.dimension() == figure.dimension()
         });
-        let Some(printed) = &figure.unit else {
-            let is_decimal = self.text[figure.span.clone()].contains('.');
-            let follows_verb =
-                || self.only_links(&(self.last_word_start(gap.end).max(gap.start)..gap.end));
-            let needs_none = measure.is_dimensionless() || mention.unit.is_some();
-            return match mention.is_weak && mention.unit.is_none() {
-                true => {
-                    measure == Measure::Bioavailability && is_direct && figure.number.value <= 1.0
-                }
-                false => is_direct || (is_decimal && (continues || (needs_none && follows_verb()))),
-            };
+        let tie = Tie { is_direct: self.only_links(&gap), continues, gap };
+        let Some(PrintedUnit { unit, .. }) = figure.unit else {
+            return self.accepts_bare(mention, figure, &tie);
         };
-        if value.is_time_point && !is_direct && (measure != Measure::PeakTime || continues) {
-            return false;
-        }
-        let is_announced = |term: Cue, reach: usize| {
-            self.cues.iter().any(|cue| {
-                cue.term == term
-                    && cue.span.end <= mention.span.start
-                    && cue.span.end + reach > mention.span.start
-            })
-        };
-        if is_announced(Cue::Difference, ANNOUNCING_REACH) {
-            return false;
-        }
-        if printed.unit.dimension == Dimension::Fraction {
-            let is_spread = self
-                .cues
-                .iter()
-                .any(|cue| cue.term == Cue::Variability && gap.contains(&cue.span.start));
-            let is_of_something_else =
-                self.text[figure.end..].starts_with(" of ") && measure == Measure::Bioavailability;
-            // The strength in "with saline 0.9%".
-            let word_before = &self.text[self.last_word_start(gap.end)..gap.end];
-            let follows_a_name = word_before.trim_end().ends_with(char::is_uppercase);
-            if !is_direct && (is_spread || is_of_something_else || follows_a_name)
-                || is_announced(Cue::Variability, " in the ".len())
-                || is_announced(Cue::Change, " in the ".len())
-                    && !self.text[gap.clone()].contains("from")
-                    && !self.text[gap.clone()].contains(" to ")
-                    && !continues
-            {
-                return false;
+        let is_near =
+            tie.is_direct || continues || self.is_in_a_list(mention) || tie.gap.len() < NEAR;
+        match unit.dimension {
+            _ if mention.is_weak && !(is_near && measure.accepts(unit)) => false,
+            // Only a Tmax is given as "at 2 h", and not after its first value.
+            _ if value.is_time_point && !tie.is_direct => {
+                measure == Measure::PeakTime && is_near && !continues
             }
+            Dimension::Fraction => {
+                measure.accepts(unit) && self.accepts_percentage(mention, figure, &tie)
+            }
+            Dimension::Time | Dimension::Mass | Dimension::Moles | Dimension::Activity => {
+                measure.accepts(unit)
+            }
+            // Units are often misprinted, and the wording leaves no doubt.
+            _ => measure.accepts(unit) || (tie.is_direct && !self.has_other_taker(mention, unit)),
         }
-        let is_near = is_direct || continues || self.is_in_a_list(mention) || gap.len() < 40;
-        measure.accepts(printed.unit) && (is_near || !mention.is_weak)
+    }
+
+    /// A number with no unit needs a close tie.
+    fn accepts_bare(&self, mention: &Mention, figure: &Figure, tie: &Tie) -> bool {
+        let measure = mention.name.measure;
+        if mention.is_weak && mention.unit.is_none() {
+            return measure == Measure::Bioavailability
+                && tie.is_direct
+                && figure.number.value <= 1.0;
+        }
+        let is_decimal = self.text[figure.span.clone()].contains('.');
+        let needs_no_unit = measure.is_dimensionless() || mention.unit.is_some();
+        let last_word = self.last_word_start(tie.gap.end).max(tie.gap.start)..tie.gap.end;
+        tie.is_direct
+            || (is_decimal && (tie.continues || (needs_no_unit && self.only_links(&last_word))))
+    }
+
+    /// A percentage may be a variability, a change, a share of something else, or a strength.
+    fn accepts_percentage(&self, mention: &Mention, figure: &Figure, tie: &Tie) -> bool {
+        let words = &self.text[tie.gap.clone()];
+        let gives_ends = tie.continues || words.contains("from") || words.contains(" to ");
+        if self.is_announced(mention, Cue::Variability)
+            || (self.is_announced(mention, Cue::Change) && !gives_ends)
+        {
+            return false;
+        }
+        let is_spread = self
+            .cues
+            .iter()
+            .any(|cue| cue.term == Cue::Variability && tie.gap.contains(&cue.span.start));
+        let is_a_share = self.text[figure.end..].starts_with(" of ")
+            && mention.name.measure == Measure::Bioavailability;
+        let is_a_strength = words.trim_end().ends_with(char::is_uppercase);
+        tie.is_direct || !(is_spread || is_a_share || is_a_strength)
+    }
+
+    /// Whether a cue leads up to a name, as in "the variability in bioavailability".
+    fn is_announced(&self, mention: &Mention, term: Cue) -> bool {
+        let reach = mention.span.start.saturating_sub(ANNOUNCING_REACH)..=mention.span.start;
+        self.cues.iter().any(|cue| cue.term == term && reach.contains(&cue.span.end))
+    }
+
+    fn has_other_taker(&self, mention: &Mention, unit: Unit) -> bool {
+        self.mentions
+            .iter()
+            .any(|other| other.span.start < mention.span.start && other.name.measure.accepts(unit))
     }
 
     fn is_in_a_list(&self, mention: &Mention) -> bool {

@@ -45,7 +45,11 @@ pub(super) fn mentions(text: &str, names: &Matches<Measure>) -> Vec<Mention> {
         let from = mentions.last().map_or(0, Mention::end);
         let is_inside_a_word =
             text[..found.span.start].ends_with(|c: char| c.is_ascii_alphanumeric());
-        if !found.term.is_estimate() && found.term != Measure::Physiology
+        // A bare "volume" is far more often that of a sample.
+        let is_of_a_sample = text[found.span.clone()].eq_ignore_ascii_case("volume")
+            && text[..found.span.start].ends_with(" a ");
+        if is_of_a_sample
+            || !found.term.is_estimate() && found.term != Measure::Physiology
             || found.span.start < from
             || is_inside_a_word
         {
@@ -66,7 +70,12 @@ fn read(text: &str, found: &Match<Measure>, room: Range<usize>) -> Mention {
     let mut span = found.span.start..symbol_end(text, found);
     let mut measure = found.term;
     if let Some(end) = ratio_end(text, &span) {
-        (measure, span.end) = (Measure::Ratio, end);
+        measure = if text[span.clone()].contains("/MIC") {
+            Measure::ExposureRatio
+        } else {
+            Measure::Ratio
+        };
+        span.end = end;
     }
     let start = description_start(text, room.start, span.start);
     let end = description_end(text, span.end, room.end.max(span.end));

@@ -67,8 +67,9 @@ pub(super) fn values(text: &str, mentions: &[Mention], cues: &Matches<Cue>) -> V
         if is_change || is_comparison || (before == Some(Cue::Counter) && list.len() == 1) {
             continue;
         }
+        let is_window = last.is_range && last.number.value == 0.0;
         let is_time_point =
-            is_time && (before == Some(Cue::TimePoint) || after == Some(Cue::Elapsed));
+            is_time && (before == Some(Cue::TimePoint) || after == Some(Cue::Elapsed) || is_window);
         let members = list.iter().skip(usize::from(before == Some(Cue::Counter)));
         values.extend(members.map(|figure| {
             let unit = figure.unit.clone().or_else(|| last.unit.clone());
@@ -133,7 +134,11 @@ fn continues_a_name(rest: &str) -> bool {
 
 /// Whether nothing but a comma or a conjunction parts two figures of one kind.
 fn are_listed(text: &str, first: &Figure, second: &Figure) -> bool {
-    let gap = text[first.end..second.span.start].trim_matches([' ', ',', '(', ')', '~', '<', '>']);
+    let gap = text[first.end..second.span.start].trim_start();
+    // A remark may follow each member: "479 (alone) to 446 ng/mL".
+    let remark = gap.strip_prefix('(').and_then(|rest| rest.split_once(')'));
+    let gap =
+        remark.map_or(gap, |(_, rest)| rest).trim_matches([' ', ',', '(', ')', '~', '<', '>']);
     let is_joined = ["", "and", "or", "to", "vs", "vs.", "versus", "/", "-", "–"].contains(&gap);
     is_joined && (first.unit.is_none() || first.dimension() == second.dimension())
 }

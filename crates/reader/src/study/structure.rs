@@ -87,7 +87,7 @@ pub(super) fn describe(
         stated.or(Some(2))
     } else {
         // A table of a population fit lists all its parameters.
-        stated.or(set.has_random_effects().then_some(1))
+        stated.or((set.is_tabled() && model.analysis == Some(Analysis::Population)).then_some(1))
     };
     let agreeing =
         study.compartments.iter().filter(|(count, _)| Some(*count) == model.compartments);

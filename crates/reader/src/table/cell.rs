@@ -1,6 +1,6 @@
 //! Makes entries of the cells where a row meets a column of estimates and its neighbours.
 
-use pk_documents::Table;
+use pk_documents::{MarkKind, Table};
 use pk_schemas::{Estimation, Evidence, Level, Number, Position, ResidualKind, Scale, Statistic};
 
 use super::{
@@ -149,6 +149,9 @@ impl<'a> Reader<'a> {
         if meaning.label.words.has(Qualifier::Fixed) || says_fixed(spot) {
             entry.estimation = Estimation::Fixed;
         }
+        if spot.cell.text.marks().iter().any(|mark| mark.kind == MarkKind::Citation) {
+            entry.estimation = Estimation::Borrowed;
+        }
         self.note_statistics(&mut entry, figure, &HEADS.find(&label), at);
         Some(entry)
     }
@@ -208,6 +211,10 @@ impl<'a> Reader<'a> {
             Head::Median => Statistic::Median,
             _ => Statistic::Mean,
         });
+        // "Estimate (IIV, %CV)".
+        let column = &self.columns[at];
+        let has_variability =
+            column.content == Content::Estimates && column.words.has(Head::BetweenSubject);
         let is_spread = |word: &Head| Head::SPREADS.contains(word);
         let naming = sources
             .into_iter()
@@ -215,7 +222,11 @@ impl<'a> Reader<'a> {
             .find(|words| words.has_any(&Head::SPREADS));
         let mut announced: Vec<Head> =
             naming.into_iter().flat_map(Matches::terms).filter(is_spread).collect();
-        if self.columns[at].content != Content::Estimates {
+        if has_variability {
+            entry.statistic = Some(Statistic::Typical);
+            announced.extend((!announced.contains(&Head::Cv)).then_some(Head::Cv));
+        }
+        if column.content != Content::Estimates {
             announced.retain(|word| !matches!(word, Head::Cv | Head::StandardDeviation));
         }
         for aside in &figure.asides {

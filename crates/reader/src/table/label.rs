@@ -39,11 +39,10 @@ impl Label {
         let mut text = loosened(&in_plain_words(without_formulas(stub)));
         let units = units(&text);
         let mut names: Vec<_> = MEASURES.find(&text).to_vec();
+        let is_in_unit =
+            |name: &Match<Measure>| units.iter().any(|unit| unit.span.contains(&name.span.start));
         names.retain(|name| {
-            name.term != Measure::Nothing
-                && !text[..name.span.start]
-                    .ends_with(|c: char| c.is_ascii_digit() && name.term == Measure::Fraction)
-                && !units.iter().any(|unit| unit.span.contains(&name.span.start))
+            name.term != Measure::Nothing && !is_in_unit(name) && !is_suffix(&text, name)
         });
         if names.is_empty() {
             names.extend(run_together(&text, units.first().map(|printed| printed.unit)));
@@ -69,12 +68,8 @@ impl Label {
 
         let words = QUALIFIERS.find(&text);
         let (name, partner) = name_and_partner(&text, &names, &words);
-        let symbol = names.first().map_or("", |first| {
-            text[first.span.start..]
-                .split([' ', '(', '[', ',', ':', '|'])
-                .next()
-                .unwrap_or_default()
-        });
+        let symbol = &text[names.first().map_or(0, |first| first.span.start)..];
+        let symbol = symbol.split([' ', '(', '[', ',', ':', '|']).next().unwrap_or_default();
         let (symbol, theta) = (symbol.to_owned(), thetas(&text).next());
         Self {
             name,
@@ -103,8 +98,13 @@ impl Label {
     }
 
     /// Takes in what the footnotes say of its symbol: `V3, apparent central volume (L)`.
-    pub fn define(&mut self, notes: &str) {
+    pub fn define(&mut self, stub: &str, notes: &str) {
         let Some(definition) = definition(notes, &self.symbol) else { return };
+        // A bare `θ1`, `ω2` or `σ` has no meaning but the one that it is given there.
+        if !self.is_named() && self.name.variant.is_empty() && !self.symbol.is_ascii() {
+            *self = Self::read(&format!("{stub} | {definition}"));
+            return;
+        }
         let defined = Self::read(definition);
         if defined.name.measure.is_akin(self.name.measure) {
             self.name.absorb(&defined.name);
@@ -144,6 +144,17 @@ fn in_plain_words(stub: String) -> String {
         },
         _ => stub,
     }
+}
+
+/// Whether a short symbol is only part of another, as in `Y_F1` and `5FU`.
+fn is_suffix(text: &str, name: &Match<Measure>) -> bool {
+    let before = &text[..name.span.start];
+    let word = before.strip_suffix('_').and_then(|rest| rest.rsplit([' ', '_', '(']).next());
+    let follows_unknown_letter =
+        word.is_some_and(|word| word.chars().count() == 1 && word.is_ascii());
+    name.span.len() <= 2
+        && (follows_unknown_letter
+            || (before.ends_with(|c: char| c.is_ascii_digit()) && !name.term.is_structural()))
 }
 
 /// The units in a label: in brackets, after a comma or "in", in a cell of their own, or last.
@@ -283,6 +294,11 @@ fn definition<'a>(notes: &'a str, symbol: &str) -> Option<&'a str> {
             words[..words.floor_char_boundary(120)].split([';', ',']).next()?.split(". ").next()?;
         // "V2 and V3 are the central and peripheral volumes" defines neither by itself.
         let is_shared = words.starts_with("and ") || notes[..at].ends_with("and ");
-        (stands_alone && !is_shared).then_some(words)
+        let is_equation = rest.trim_start().starts_with('=') && thetas(words).next().is_some();
+        (stands_alone
+            && !is_shared
+            && !is_equation
+            && !notes[..at].trim_end().ends_with(['=', '×', '^']))
+        .then_some(words)
     })
 }

@@ -1,6 +1,6 @@
 //! What each row is, by its own label and by the headings and rows above it.
 
-use pk_schemas::{CovariateForm, FeatureKind, Level, ResidualKind, Scale, Unit};
+use pk_schemas::{CovariateForm, Dimension, FeatureKind, Level, ResidualKind, Scale, Unit};
 
 use super::{
     column::lead,
@@ -80,8 +80,8 @@ pub(super) fn meanings<'a>(
 
     let mut above = Above::new();
     let mut meanings = Vec::new();
-    for (row, mut label) in sheet.rows.iter().zip(labels) {
-        label.define(notes);
+    for ((row, mut label), stub) in sheet.rows.iter().zip(labels).zip(&stubs) {
+        label.define(stub, notes);
         let mut units =
             row.cells.iter().flatten().filter_map(|spot| spot.figure.as_ref()?.unit.as_ref());
         label.has_unit_in_cells = units.any(|printed| label.fits(printed.unit));
@@ -164,16 +164,17 @@ impl Above {
         label: &mut Label,
         equations: &[Equation<'_>],
     ) -> Option<Role> {
-        let is_about_values = last_lead(row).is_some_and(|lead| !Head::CENTRES.contains(&lead));
+        let own_section = section_of(&label.words)
+            .filter(|section| matches!(section, Section::Variability(_) | Section::Residual));
+        let is_about_values = own_section.is_none()
+            && self.section == Section::Typical
+            && last_lead(row).is_some_and(|lead| !Head::CENTRES.contains(&lead));
         // A name that spans the rows "n", "Mean" and "SD".
         if is_about_values
-            && row.stub.len() > 1
-            && row.stub.last().is_some_and(|last| is_only_statistics(&last.text))
+            && matches!(&row.stub[..], [_, .., last] if is_only_statistics(&last.text))
         {
             return None;
         }
-        let own_section = section_of(&label.words)
-            .filter(|section| matches!(section, Section::Variability(_) | Section::Residual));
         let is_first_theta = bind_theta(label, equations);
         let is_covariate = label.name.measure == Measure::Physiology;
         match (&self.parent, label.is_named() && !is_covariate) {
@@ -252,8 +253,24 @@ impl Above {
         {
             return Some(Role::Feature(kind));
         }
+        let unit = label.unit.as_ref().and_then(|unit| unit.parse::<Unit>().ok());
         if !label.is_named() {
-            return None;
+            // Kept, so that a reviewer hears of a flow or a volume that was not understood.
+            let is_notable = unit
+                .is_some_and(|unit| matches!(unit.dimension, Dimension::Flow | Dimension::Volume));
+            return is_notable.then_some(Role::Typical);
+        }
+        // "CL (CV%)" below "CL (L/h)".
+        let is_percent = words.has(Qualifier::Cv)
+            && !label.has_fitting_unit()
+            && !label.name.measure.is_dimensionless();
+        if is_percent
+            && !is_new
+            && label.name.variant.is_empty()
+            && !words.has_any(&EFFECTS)
+            && self.parent.is_none()
+        {
+            return Some(Role::Variability(Level::Subject, Scale::CvPercent));
         }
         let looks_like_effect =
             words.has_any(&EFFECTS) || words.has(Qualifier::Covariate) || label.names_physiology;
