@@ -12,6 +12,7 @@ use hayro_syntax::{
 use super::{
     drawing::{Drawing, PlacedGlyph, Turn},
     fonts::Fonts,
+    path::Path,
     streams::Budget,
 };
 use crate::{Error, Format, error::at_most, limits};
@@ -39,6 +40,12 @@ struct State {
     leading: f64,
     rise: f64,
     is_invisible: bool,
+}
+
+impl State {
+    fn crop(&mut self, bounds: Rect) {
+        self.visible = self.visible.intersect(bounds.inflate(3.0, 3.0));
+    }
 }
 
 /// Reads the pages of one PDF.
@@ -163,38 +170,17 @@ impl<'a> Interpreter<'a> {
 
     /// Builds and paints paths.
     fn trace(&mut self, operator: &[u8], numbers: &[f64]) {
-        let transform = self.state.transform;
-        let at = |x, y| transform * Point::new(x, y);
-        match (operator, numbers) {
-            (b"m", &[x, y]) => self.path.move_to(at(x, y)),
-            (b"l", &[x, y]) => self.path.line_to(at(x, y), true),
-            (b"c" | b"v" | b"y", &[.., x, y]) => self.path.line_to(at(x, y), false),
-            (b"h", _) => self.path.close(),
-            (b"re", &[x, y, width, height]) => {
-                self.path.move_to(at(x, y));
-                for (x, y) in [(x + width, y), (x + width, y + height), (x, y + height), (x, y)] {
-                    self.path.line_to(at(x, y), true);
-                }
-            }
-            (b"S" | b"s" | b"B" | b"B*" | b"b" | b"b*", _) => {
-                self.path.edges.iter().for_each(|&(from, to)| self.drawing.stroke(from, to));
-                self.path.clear();
-            }
-            (b"f" | b"F" | b"f*", _) => {
-                let boxes = self.path.parts.iter().filter(|part| part.is_box);
-                boxes.for_each(|part| self.drawing.fill(part.bounds, self.state.shade));
-                self.path.clear();
-            }
-            (b"n", _) => self.path.clear(),
-            (b"g" | b"rg" | b"k" | b"sc" | b"scn", inks) => {
-                let is_tint = inks.len() == 1 && operator != b"g";
-                let white = if inks.len() == 4 || is_tint { 0.0 } else { 1.0 };
-                let shade = inks.iter().fold(0.0, |mixed, ink| 3.0 * mixed + ink) as f32;
-                self.state.shade =
-                    (is_tint || inks.is_empty() || inks.iter().any(|&ink| ink != white))
-                        .then_some(shade);
-            }
-            _ => {}
+        match operator {
+            b"S" | b"s" | b"B" | b"B*" | b"b" | b"b*" => self.path.stroke(&mut self.drawing),
+            b"f" | b"F" | b"f*" => self.path.fill(self.state.shade, &mut self.drawing),
+            // A figure cropped from a whole page still holds that page's text, out of sight.
+            b"W" | b"W*" => std::mem::take(&mut self.path)
+                .bounds()
+                .into_iter()
+                .for_each(|bounds| self.state.crop(bounds)),
+            b"n" => self.path.clear(),
+            b"g" | b"rg" | b"k" | b"sc" | b"scn" => self.state.shade = shade(operator, numbers),
+            _ => self.path.extend(operator, numbers, self.state.transform),
         }
     }
 
@@ -293,7 +279,7 @@ impl<'a> Interpreter<'a> {
         self.state.transform *= dict.get::<[f64; 6]>("Matrix").map(Affine::new).unwrap_or_default();
         if let Some([x0, y0, x1, y1]) = dict.get::<[f64; 4]>("BBox") {
             let bounds = self.state.transform.transform_rect_bbox(Rect::new(x0, y0, x1, y1));
-            self.state.visible = self.state.visible.intersect(bounds.inflate(2.0, 2.0));
+            self.state.crop(bounds);
         }
         let own = dict.get::<Dict<'a>>("Resources");
         self.budget.spend(own.as_ref().map_or(0, |own| own.data().len()))?;
@@ -316,53 +302,9 @@ fn numbers(instruction: &Instruction<'_, '_>) -> ([f64; 6], usize) {
     (numbers, count)
 }
 
-/// The path being built, reduced to its straight edges and the bounds of its parts.
-#[derive(Default)]
-struct Path {
-    edges: Vec<(Point, Point)>,
-    parts: Vec<Part>,
-}
-
-struct Part {
-    start: Point,
-    end: Point,
-    bounds: Rect,
-    /// Whether it has no long slanted or curved side. Borders may have mitred or round corners.
-    is_box: bool,
-}
-
-impl Path {
-    /// No table is drawn with more pieces than this in one path.
-    const MOST_PIECES: usize = 20_000;
-
-    fn move_to(&mut self, start: Point) {
-        self.parts.truncate(Self::MOST_PIECES);
-        self.parts.push(Part {
-            start,
-            end: start,
-            bounds: Rect::from_points(start, start),
-            is_box: true,
-        });
-    }
-
-    fn line_to(&mut self, to: Point, is_straight: bool) {
-        let Some(part) = self.parts.last_mut() else { return };
-        let from = std::mem::replace(&mut part.end, to);
-        part.bounds = part.bounds.union_pt(to);
-        part.is_box &= (to.x - from.x).abs().min((to.y - from.y).abs()) < 4.0;
-        if is_straight && self.edges.len() < Self::MOST_PIECES {
-            self.edges.push((from, to));
-        }
-    }
-
-    fn close(&mut self) {
-        if let Some(part) = self.parts.last() {
-            self.line_to(part.start, true);
-        }
-    }
-
-    fn clear(&mut self) {
-        self.edges.clear();
-        self.parts.clear();
-    }
+/// A number that tells a fill colour from others, or `None` for white.
+fn shade(operator: &[u8], inks: &[f64]) -> Option<f32> {
+    let is_white =
+        matches!((operator, inks), (b"g", [1.0]) | (_, [1.0, 1.0, 1.0] | [0.0, 0.0, 0.0, 0.0]));
+    (!is_white).then(|| inks.iter().fold(0.0, |mixed, ink| 3.0 * mixed + ink) as f32)
 }

@@ -13,9 +13,9 @@ use super::{shapes, streams::Budget};
 use crate::{DoubtKind, Error};
 
 /// Parts of the names of fonts that hold the characters they claim, even if they set no words.
-const HONEST_NAMES: [&str; 14] = [
+const HONEST_NAMES: [&str; 15] = [
     "ital", "obli", "bold", "-it", ".i", ".b", "cmr", "cmmi", "cmbx", "lmroman", "stix", "cambria",
-    "txmi", "nimbus",
+    "txmi", "mtmi", "nimbus",
 ];
 
 /// A typeface. Subsets of one font are one face.

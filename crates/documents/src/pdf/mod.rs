@@ -14,6 +14,7 @@ mod drawing;
 mod fonts;
 mod margins;
 mod paragraphs;
+mod path;
 mod prose;
 mod runs;
 mod shapes;

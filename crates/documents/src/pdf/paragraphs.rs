@@ -108,71 +108,87 @@ pub(super) fn ends_sentence(line: &Run) -> bool {
 
 /// Cuts a block into its headings and paragraphs.
 pub(super) fn split(block: Block, sheet: &Sheet, body: BodyStyle) -> Vec<Passage> {
-    let rect = block.rect;
-    let is_indented = |line: &Run| line.left > rect.left + 0.6 * line.size;
-    let is_named = |line: &Run| {
-        line.glyphs.len() < 30
-            && !line.first_char().is_lowercase()
-            && line.last_char() != '.'
-            && conventions::part_named(line.text().as_str()).is_some()
-    };
-
+    let column = Column { rect: block.rect, body };
     let mut groups: Vec<Vec<Run>> = Vec::new();
     for line in block.lines {
-        let continues = |group: &&mut Vec<Run>| {
-            let last = &group[group.len() - 1];
-            let is_short = last.had_room_for(&line, rect.right - line.size);
-            let is_after_heading =
-                body.stands_out(last) && group.len() <= 3 && body.stands_out(&group[0]);
-            if is_named(last) && group.len() == 1
-                || is_named(&line) && (is_short || ends_sentence(last))
-            {
-                false
-            } else if is_after_heading && body.stands_out(&line) {
-                last.face() == line.face() && heading_depth(&line).is_none()
-            } else if is_after_heading {
-                !is_short
-                    && (!is_indented(&line) || line.first_char().is_lowercase())
-                    && line.glyphs[0].face == last.face()
-                    || line.first_char().is_lowercase()
-            } else if ends_sentence(last) {
-                let steps_in = line.left > last.left + 0.6 * line.size && group.len() > 1;
-                !(is_short || steps_in || body.stands_out(&line) && !body.stands_out(last))
-            } else {
-                // Items of a list, or lines of an address.
-                !(is_short
-                    && !line.first_char().is_lowercase()
-                    && last.right < rect.right - 0.3 * rect.width())
-            }
-        };
-        match groups.last_mut().filter(continues) {
+        match groups.last_mut().filter(|group| column.continues(group, &line)) {
             Some(group) => group.push(line),
             None => groups.push(vec![line]),
         }
     }
+    groups.into_iter().map(|lines| column.passage(lines, sheet)).collect()
+}
 
-    let passage = |lines: Vec<Run>| {
+/// The room that a block's lines fill.
+struct Column {
+    rect: Rect,
+    body: BodyStyle,
+}
+
+impl Column {
+    /// Whether `line` belongs to the heading or paragraph that `group` starts.
+    fn continues(&self, group: &[Run], line: &Run) -> bool {
+        let last = &group[group.len() - 1];
+        let ends_early = last.had_room_for(line, self.rect.right - line.size);
+        let is_lowercase = line.first_char().is_lowercase();
+        let stands_out = |line| self.body.stands_out(line);
+        if (group.len() == 1 && is_known_heading(last))
+            || (is_known_heading(line) && (ends_early || ends_sentence(last)))
+        {
+            return false;
+        }
+        if group.len() <= 3 && stands_out(last) && stands_out(&group[0]) {
+            // A heading wraps in its own face. One that fills its line may run into its paragraph.
+            return match stands_out(line) {
+                true => last.face() == line.face() && heading_depth(line).is_none(),
+                false => {
+                    is_lowercase
+                        || (!ends_early
+                            && !self.indents(line)
+                            && line.glyphs[0].face == last.face())
+                }
+            };
+        }
+        if ends_sentence(last) {
+            let steps_in = group.len() > 1 && line.left > last.left + 0.6 * line.size;
+            return !(ends_early || steps_in || (stands_out(line) && !stands_out(last)));
+        }
+        // The items of a list end without a full stop.
+        is_lowercase || !ends_early || last.right > self.rect.right - 0.3 * self.rect.width()
+    }
+
+    fn indents(&self, line: &Run) -> bool {
+        line.left > self.rect.left + 0.6 * line.size
+    }
+
+    fn passage(&self, lines: Vec<Run>, sheet: &Sheet) -> Passage {
         let (first, last) = (&lines[0], &lines[lines.len() - 1]);
-        let is_figure_caption = "Ff".contains(first.first_char())
-            && conventions::figure_label(first.text().as_str()).is_some();
-        let is_title_like = lines.len() <= 3
-            && lines.iter().all(|line| {
-                body.stands_out(line) && line.glyphs.iter().all(|glyph| !"=¼".contains(glyph.char))
-            })
+        let is_figure_caption =
+            first.first_char() == 'F' && conventions::figure_label(first.text().as_str()).is_some();
+        let is_formula = lines.iter().flat_map(|line| &line.glyphs).any(|glyph| glyph.char == '=');
+        let is_set_as_heading = lines.len() <= 3
+            && lines.iter().all(|line| self.body.stands_out(line))
             && (first.first_char().is_uppercase() || heading_depth(first).is_some())
             && !",;".contains(last.last_char())
             && (last.last_char() != '.' || lines.len() == 1);
+        let is_heading = is_set_as_heading || (lines.len() == 1 && is_known_heading(first));
         Passage {
             place: sheet.place(lines.iter().map(Run::rect).fold(first.rect(), Rect::union)),
-            is_heading: !is_figure_caption
-                && (is_title_like || lines.len() == 1 && is_named(first)),
+            is_heading: is_heading && !is_figure_caption && !is_formula,
             is_figure_caption,
-            is_indented: is_indented(first),
-            is_full: last.right > rect.right - 0.2 * rect.width(),
+            is_indented: self.indents(first),
+            is_full: last.right > self.rect.right - 0.2 * self.rect.width(),
             lines,
         }
-    };
-    groups.into_iter().map(passage).collect()
+    }
+}
+
+/// Whether a line is only a word such as "Results", which is a heading however it is set.
+fn is_known_heading(line: &Run) -> bool {
+    line.glyphs.len() < 30
+        && !line.first_char().is_lowercase()
+        && line.last_char() != '.'
+        && conventions::part_named(line.text().as_str()).is_some()
 }
 
 /// How many parts a heading's number has: two for "3.1 Model".

@@ -92,7 +92,7 @@ impl Flow {
 
         let mut tables: Vec<_> = tables.into_iter().map(Some).collect();
         let texts: Vec<_> = self.passages().map(text_of).collect();
-        let mut sections = Sections::new(self.passages().zip(&texts));
+        let mut sections = Sections::new(self.passages().zip(&texts), body);
         let mut texts = texts.into_iter().enumerate();
         for entry in &self.entries {
             match entry {
@@ -155,10 +155,15 @@ struct Sections {
     abstract_size: Option<f32>,
     /// Whether the abstract is a single paragraph, found without a heading.
     is_bare: bool,
+    /// The index before which "References" is a word on a cover page, and no heading.
+    earliest_references: usize,
 }
 
 impl Sections {
-    fn new<'a>(passages: impl Iterator<Item = (&'a Passage, &'a Text)> + Clone) -> Self {
+    fn new<'a>(
+        passages: impl Iterator<Item = (&'a Passage, &'a Text)> + Clone,
+        body: BodyStyle,
+    ) -> Self {
         let is_main = |(passage, text): &(&Passage, &Text)| {
             passage.is_heading && conventions::part_named(text.as_str()) == Some(Part::Main)
         };
@@ -179,7 +184,9 @@ impl Sections {
         let named = front().position(|(_, text)| abstract_label_len(text.as_str()).is_some());
         let first_long = || {
             let mut before_main = front().take_while(|entry| !is_main(entry));
-            before_main.position(|(passage, text)| is_abstract_like(passage, text))
+            before_main.position(|(passage, text)| {
+                passage.first().size > 0.8 * body.size && is_abstract_like(passage, text)
+            })
         };
         Self {
             main_style: largest.map(|line| (line.size, line.face())),
@@ -188,6 +195,7 @@ impl Sections {
             abstract_start: named.or_else(first_long),
             abstract_size: None,
             is_bare: named.is_none(),
+            earliest_references: passages.clone().count() / 5,
         }
     }
 
@@ -207,7 +215,10 @@ impl Sections {
         } else if passage.is_heading {
             let level = self.level(passage, &text);
             // Authors' names and the like precede the abstract, and are set as headings are.
-            if self.abstract_start.is_none_or(|start| index > start) {
+            let is_too_early = self.abstract_start.is_some_and(|start| index < start)
+                || (index < self.earliest_references
+                    && conventions::part_named(text.as_str()) == Some(Part::References));
+            if !is_too_early {
                 outline.heading(level, text.as_str());
             }
         } else {

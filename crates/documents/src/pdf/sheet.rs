@@ -69,7 +69,7 @@ pub(super) struct Sheet {
     turn: Turn,
     /// The page's edges.
     pub bounds: Rect,
-    /// Whether most of the page reads this way. The rest is a table, or labels and stamps.
+    /// Whether it may hold prose. A little text on its side is a table, a label or a stamp.
     pub is_main: bool,
     /// Runs of words with no wide gap, from the top down.
     pub phrases: Vec<Run>,
@@ -85,7 +85,9 @@ impl Sheet {
         let count = |turn| drawing.glyphs.iter().filter(|glyph| glyph.turn == turn).count();
         let counts = Turn::ALL.map(|turn| (turn, count(turn)));
         let most = counts.iter().map(|(_, count)| *count).max().unwrap_or(0);
-        let sheet = |(turn, count)| Self::new(page, drawing, fonts, turn, 2 * count > most);
+        let sheet = |(turn, count)| {
+            Self::new(page, drawing, fonts, turn, turn == Turn::Rightward || 2 * count > most)
+        };
         counts.into_iter().filter(|(_, count)| *count > 0).map(sheet).collect()
     }
 

@@ -76,6 +76,7 @@ fn pictures_of_pages_among_pages_of_text_are_doubts() {
 #[test]
 fn text_that_the_page_does_not_show_is_left_out() {
     let mut page = sentence();
+    page.raw("q 0 0 10 10 re W n").prose((50.0, 500.0), &["Cropped away."]).raw("Q");
     page.prose((700.0, 300.0), &["Off the page."])
         .raw("3 Tr")
         .prose((50.0, 400.0), &["Without ink."]);

@@ -180,6 +180,37 @@ fn cells_centred_on_their_rows_stay_together() {
 }
 
 #[test]
+fn a_heading_is_not_taken_for_the_rest_of_the_cell_above_it() {
+    let mut page = Page::default();
+    ruled(
+        page.caption((50.0, 140.0), "Table 1 Estimates"),
+        (50.0, 145.0),
+        &["Name|Value|RSE", "Clearance (L/h)|4.2|8", "IIV", "CL|25|9", "", "Additive|0.1|7"],
+    );
+    page.row(202.0, &[130.8], "Residual").prose((50.0, 260.0), &PROSE);
+    let table = &read(&[&page]).tables[0];
+    let headings: Vec<_> =
+        table.row_groups().iter().map(|group| group.heading.text.as_str()).collect();
+    assert_eq!(headings, ["IIV", "Residual"]);
+}
+
+#[test]
+fn a_label_spans_the_rows_around_it_only_if_labels_are_centred() {
+    for (printed, read_as) in [
+        (
+            ["|1|7", "Fed|2|8", "|3|9", "Fasted|4|6"],
+            ["Fed|1|7", "Fed|2|8", "Fed|3|9", "Fasted|4|6"],
+        ),
+        (["Fed|1|7", "|2|8", "Fasted|3|9", "|4|6"], ["Fed|1|7", "|2|8", "Fasted|3|9", "|4|6"]),
+    ] {
+        let mut page = Page::default();
+        page.caption((50.0, 140.0), "Table 1 Estimates").prose((50.0, 260.0), &PROSE);
+        ruled(&mut page, (50.0, 145.0), &[&["Group|Day|CL"], &printed[..]].concat());
+        assert_eq!(rows(&read(&[&page]).tables[0])[1..], read_as);
+    }
+}
+
+#[test]
 fn a_table_runs_on_to_the_next_page_with_or_without_its_caption_and_head() {
     let rest = ["Name|Value|RSE", "Q (L/h)|1.7|20", "Vp (L)|88.0|15"];
     for (caption, rest) in [("Table 1 (continued)", &rest[..]), ("", &rest[..]), ("", &rest[1..])] {

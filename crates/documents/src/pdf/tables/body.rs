@@ -16,6 +16,11 @@ pub(super) fn stacks<'a>(frame: Frame<'_>, lines: &'a [Vec<Piece>]) -> Vec<Stack
     // For each column, its lowest cell so far: the index of the stack, and of its last line.
     let mut lowest: Vec<Option<(usize, usize)>> = vec![None; frame.columns.count()];
     for (index, line) in lines.iter().enumerate() {
+        if body.is_centred_heading(index) {
+            lowest.fill(None);
+            stacks.push(Stack::new(&line[0], 0..frame.columns.count()));
+            continue;
+        }
         for piece in line {
             let above = lowest[piece.columns.start]
                 .filter(|&(stack, upper)| body.wraps(&stacks[stack], upper, piece, index));
@@ -109,6 +114,21 @@ impl<'a> Body<'a> {
             || (line.len() > 1 && is_capitalised && self.has_new_label(index))
     }
 
+    /// Whether a line is words alone in the middle of the table, which head the rows below.
+    fn is_centred_heading(&self, index: usize) -> bool {
+        let [piece] = &self.lines[index][..] else { return false };
+        let is_apart = self.over(index, piece).is_none_or(|upper| {
+            let step = piece.run.baseline - upper.run.baseline;
+            is_value(upper.text.as_str())
+                && !is_cut_short(&upper.run)
+                && step > self.pitch - 0.1 * piece.run.size
+        });
+        let is_words = piece.run.first_char().is_alphabetic() && piece.run.glyphs.len() > 3;
+        let is_centred =
+            (piece.run.rect().centre() - self.frame.rect.centre()).abs() < 0.5 * piece.run.size;
+        piece.columns.start > 0 && is_words && is_centred && is_apart
+    }
+
     /// The nearest piece above `lower`, which is on line `index`.
     fn over(&self, index: usize, lower: &Piece) -> Option<&'a Piece> {
         self.lines[..index]
@@ -152,39 +172,55 @@ impl<'a> Body<'a> {
             return false;
         }
         let is_tight = step < (self.pitch - 0.1 * size).min(WIDEST_LEADING * size);
-        if self.is_ruled || is_tight {
+        // Rules may part all rows but a heading from the first row under it.
+        let is_under_heading = self.lines[above].len() == 1
+            && self.has_value[below]
+            && step > self.pitch - 0.1
+            && self.has_new_label(below);
+        if is_tight || (self.is_ruled && !is_under_heading) {
             return true;
         }
-        // Where cells are centred on their row, its values stand at the middle of each.
-        let (top, bottom) = (cell.pieces[0].run.baseline, upper.run.baseline);
+        if has_new_values {
+            return false;
+        }
+        self.wraps_if_centred(cell, above, lower, below).unwrap_or_else(|| {
+            let is_row = self.lines[below].len() > 1 && self.has_new_label(below);
+            let is_near = step < 1.25 * WIDEST_LEADING * size;
+            !is_row
+                && is_near
+                && (self.reads_on(upper, lower) || self.overflows(cell, above, lower, below))
+        })
+    }
+
+    /// Where cells are centred on their row, its values stand at the middle of each, which tells
+    /// where each ends. `None` if nothing here is set that way.
+    fn wraps_if_centred(
+        &self,
+        cell: &Stack<'_>,
+        above: usize,
+        lower: &Piece,
+        below: usize,
+    ) -> Option<bool> {
+        let (top, bottom, next) =
+            (cell.pieces[0].run.baseline, cell.last().run.baseline, lower.run.baseline);
+        let size = lower.run.size.max(cell.last().run.size);
         let has_values_at = |height: f32| {
-            let mut near = (above.saturating_sub(8)..self.lines.len().min(below + 2))
-                .filter(|&index| self.has_value[index]);
-            near.any(|index| {
-                (self.lines[index][0].run.baseline - height).abs() < 0.2 * size
-                    && self.lines[index]
-                        .iter()
-                        .any(|piece| piece.columns.start > 0 && piece.columns != lower.columns)
-            })
+            let near = above.saturating_sub(8)..self.lines.len().min(below + 2);
+            near.filter(|&index| self.has_value[index]).map(|index| &self.lines[index]).any(
+                |line| {
+                    let is_elsewhere =
+                        |piece: &Piece| piece.columns.start > 0 && piece.columns != lower.columns;
+                    (line[0].run.baseline - height).abs() < 0.2 * size
+                        && line.iter().any(is_elsewhere)
+                },
+            )
         };
         let is_whole =
             cell.pieces.len() > 1 && has_values_at(top.midpoint(bottom)) && !has_values_at(top);
-        if is_whole || has_new_values {
-            return false;
-        }
-        if step < 2.0 * size
-            && below > above + 1
-            && has_values_at(bottom.midpoint(lower.run.baseline))
-        {
-            return true;
-        }
-        let starts_centred_cell =
-            has_values_at(lower.run.baseline + 0.6 * size) && has_values_at(bottom);
-        let is_row =
-            starts_centred_cell || (self.lines[below].len() > 1 && self.has_new_label(below));
-        !is_row
-            && step < 1.25 * WIDEST_LEADING * size
-            && (self.reads_on(upper, lower) || self.overflows(cell, lower, below))
+        let straddles_values =
+            next - bottom < 2.0 * size && below > above + 1 && has_values_at(bottom.midpoint(next));
+        let starts_next_cell = has_values_at(bottom) && has_values_at(next + 0.6 * size);
+        (is_whole || straddles_values || starts_next_cell).then_some(straddles_values && !is_whole)
     }
 
     /// Whether the wording alone shows that `lower` is the rest of `upper`.
@@ -201,20 +237,37 @@ impl<'a> Body<'a> {
     }
 
     /// Whether `lower` is there for want of room in the line above, where rows are set solid.
-    /// A capitalised label is rather the heading of a group, unless it hangs.
-    fn overflows(&self, cell: &Stack<'_>, lower: &Piece, below: usize) -> bool {
+    fn overflows(&self, cell: &Stack<'_>, above: usize, lower: &Piece, below: usize) -> bool {
         let (upper, size) = (cell.last(), lower.run.size);
-        let is_centred = (lower.run.rect().centre() - upper.run.rect().centre()).abs() < 1.0;
-        let is_hanging = lower.run.left > cell.pieces[0].run.left + 0.4 * size && !is_centred;
-        let is_word = lower.run.glyphs.iter().take(3).any(|glyph| glyph.char.is_lowercase())
-            && lower.run.first_char().is_uppercase();
         // Scripts push lines apart.
-        let slack = if lower.text.marks().is_empty() || is_word { 0.0 } else { 0.3 };
-        lower.run.baseline - upper.run.baseline < (WIDEST_LEADING + slack) * size
+        let slack = if lower.text.marks().is_empty() { 0.0 } else { 0.3 };
+        let may_be = lower.run.baseline - upper.run.baseline < (WIDEST_LEADING + slack) * size
             && self.is_full(upper, lower)
             && (upper.run.face() == lower.run.face() || !lower.run.face().is_bold)
-            && self.new_values(below) == 0
-            && (is_hanging || !is_word || lower.columns.start > 0)
+            && self.new_values(below) == 0;
+        if lower.columns.start > 0 {
+            // Not if it is one of a row of heads within the body.
+            let count = self.lines[below].len();
+            return may_be
+                && count <= self.lines[above].len().max(2)
+                && ((count == 1 && lower.run.glyphs.len() < 6) || !upper.is_figure());
+        }
+        // A capitalised label is rather the heading of a group, unless it hangs, or is a symbol
+        // that ends a long label.
+        let is_centred = (lower.run.rect().centre() - upper.run.rect().centre()).abs() < 1.0;
+        let is_hanging = lower.run.left > cell.pieces[0].run.left + 0.4 * size && !is_centred;
+        let has_word = lower
+            .text
+            .as_str()
+            .split([' ', ','])
+            .any(|word| word.len() > 3 && word.chars().skip(1).all(char::is_lowercase));
+        let is_label_open =
+            upper.text.as_str().contains(' ') && !")]".contains(upper.run.last_char());
+        let is_capitalised = lower.run.first_char().is_uppercase();
+        may_be
+            && (is_hanging
+                || lower.run.first_char().is_lowercase()
+                || (is_label_open && !(has_word && is_capitalised)))
     }
 
     fn is_full(&self, upper: &Piece, lower: &Piece) -> bool {

@@ -80,10 +80,11 @@ impl Draft {
                 (has_same_columns || fits) && part.lines.iter().take(2).any(Line::has_value)
             }
             (false, false) => {
+                let is_head_only = first.lines.len() <= 3;
                 let has_same_size = (part.size() - first.size()).abs() < 0.03 * first.size();
                 has_same_size
                     && first.suits(part)
-                    && part.columns.count() <= first.columns.count() + 1
+                    && (is_head_only || part.columns.count() <= first.columns.count() + 1)
                     && !self.notes.iter().any(Line::opens_note)
             }
         }

@@ -10,7 +10,7 @@ const MOST_LINES: usize = 14;
 /// How many of the first lines are the head.
 pub(super) fn line_count(frame: Frame<'_>, lines: &[Vec<Piece>]) -> usize {
     let has_figure = |line: &Vec<Piece>| line.iter().any(Piece::is_figure);
-    // Doses and days may head columns, but numbers with decimals are data.
+    // Doses and days may head columns, but a table that opens with decimals has no head.
     let has_data = |line: &Vec<Piece>| {
         line[0].columns.start == 0
             && line.iter().any(|piece| piece.is_figure() && piece.text.as_str().contains('.'))
@@ -29,7 +29,7 @@ pub(super) fn line_count(frame: Frame<'_>, lines: &[Vec<Piece>]) -> usize {
     let is_head = |&end: &usize| {
         let rows_of_figures =
             lines[..end].iter().filter(|line| line[0].columns.start == 0 && has_figure(line));
-        rows_of_figures.count() <= 1 && !lines[..end].iter().any(has_data)
+        rows_of_figures.count() <= 1 && !has_data(&lines[0])
     };
     let Some(mut end) = ruled.next().filter(is_head) else {
         let first_figures =
@@ -40,7 +40,7 @@ pub(super) fn line_count(frame: Frame<'_>, lines: &[Vec<Piece>]) -> usize {
         return is_headed.map_or(0, |last| last + 1);
     };
 
-    // Where every row is ruled, a band of words under wider heads belongs to the head too.
+    // Where every row is ruled, a band under wider heads or with no label belongs to the head too.
     let mut start = 0;
     let starts = |band: &[Vec<Piece>]| {
         let has_start =
@@ -49,9 +49,13 @@ pub(super) fn line_count(frame: Frame<'_>, lines: &[Vec<Piece>]) -> usize {
     };
     for next in ruled {
         let band = &lines[end..next];
-        let is_row =
-            band.iter().any(has_figure) && band.iter().any(|line| line[0].columns.start == 0);
-        if is_row || starts(band) < 2 || starts(band) <= starts(&lines[start..end]) {
+        let has_label = band.iter().any(|line| line[0].columns.start == 0);
+        let is_finer = starts(band) > starts(&lines[start..end]);
+        let is_head = match band.iter().any(has_figure) {
+            true => is_finer && !has_label,
+            false => is_finer || !has_label,
+        };
+        if !is_head || starts(band) < 2 {
             break;
         }
         (start, end) = (end, next);

@@ -64,7 +64,12 @@ fn heights(frame: Frame<'_>, stacks: &[Stack<'_>]) -> Vec<Height> {
             !is_label(&stacks[other]) && !overlap(&stacks[other].columns, &stack.columns)
         };
         let others = || (0..stacks.len()).filter(is_data).map(|other| texts[other]);
-        if others().any(|other| (other.0 + other.1 - top - bottom).abs() < 0.5 * size) {
+        let is_level = |other: Height| {
+            let offsets =
+                [other.0 - top, other.1 - bottom, other.0.midpoint(other.1) - top.midpoint(bottom)];
+            offsets.iter().any(|offset| offset.abs() < 0.25 * size)
+        };
+        if others().any(is_level) {
             return None;
         }
         let middle = top.midpoint(bottom);
@@ -112,7 +117,8 @@ fn spread_centred_labels(stacks: &mut [Stack<'_>], column: usize, row_count: usi
         groups.push(start..label.rows.end + reach);
         start = label.rows.end + reach;
     }
-    if start == row_count && groups.len() > 1 {
+    // A first label level with the first row shows that labels stand at the tops of their groups.
+    if start == row_count && groups.len() > 1 && labels[0].rows.start > 0 {
         labels.iter_mut().zip(groups).for_each(|(label, rows)| label.rows = rows);
     }
 }
