@@ -53,12 +53,14 @@ mod graph;
 mod id;
 mod json;
 pub mod log;
+mod long_term;
 mod question;
 mod route;
 mod run;
 mod state;
 pub mod store;
 mod thread;
+mod workflow;
 
 pub use actor::Actor;
 pub use ctx::{Ctx, Effect, EffectDecision, EffectKey, EffectQuestion};
@@ -69,6 +71,7 @@ pub use graph::{
 };
 pub use id::{AskId, Digest, ThreadId};
 pub use json::{Json, ValueError};
+pub use long_term::{Recalled, recall};
 pub use pk_runtime_derive::{Route, State};
 pub use question::{Breakpoint, Confirm, Proceed, Question, Reply};
 pub use route::{NoRoute, Route};
@@ -76,6 +79,7 @@ pub use run::{Outcome, Run, RunEvent, RunStream};
 pub use state::{Change, Field, ListField, MapField, Op, State, Update};
 pub use store::{MemoryStore, SharedStore, Status, Store};
 pub use thread::{CheckpointView, cancel};
+pub use workflow::{Presentation, Workflow};
 
 /// The name of a node, route or field: borrowed from the program, or owned when read from a log.
 pub type Name = std::borrow::Cow<'static, str>;

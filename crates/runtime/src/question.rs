@@ -22,6 +22,11 @@ pub trait Question: Serialize + DeserializeOwned + 'static {
     fn check(&self, _answer: &Self::Answer) -> Result<(), String> {
         Ok(())
     }
+
+    /// The question in plain text, for a terminal. By default its fields are listed as they are.
+    fn text(&self) -> Option<String> {
+        None
+    }
 }
 
 /// An answer, and where it came from.
@@ -81,6 +86,7 @@ impl Question for Breakpoint {
 pub(crate) struct QuestionKind {
     pub type_id: std::any::TypeId,
     pub schema: fn() -> Schema,
+    pub text: fn(&Json) -> Option<String>,
     /// From what was shown and what was said, to the answer to store.
     pub accept: fn(&Json, &Json) -> Result<Json, String>,
 }
@@ -90,6 +96,7 @@ impl QuestionKind {
         Self {
             type_id: std::any::TypeId::of::<Q>(),
             schema: || schemars::schema_for!(Q::Answer),
+            text: |shown| shown.decode::<Q>().ok()?.text(),
             accept: accept::<Q>,
         }
     }

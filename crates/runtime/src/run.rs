@@ -5,9 +5,9 @@ use std::pin::Pin;
 use std::sync::Arc;
 use std::task::{Context, Poll};
 
-use futures::Stream;
 use futures::future::{BoxFuture, MaybeDone, maybe_done};
-use tokio::sync::mpsc::{Receiver, channel};
+use futures::{FutureExt, Stream, TryFutureExt};
+use tokio::sync::mpsc::{Receiver, Sender, channel};
 
 use crate::engine::{self, Listeners, Options, Request};
 use crate::log::{Asked, NodeUpdate};
@@ -54,16 +54,27 @@ pub enum RunEvent {
 /// Dropping it half-way is safe: the thread keeps what it had recorded, and can be resumed.
 #[must_use = "a run does nothing until it is awaited"]
 pub struct Run<S> {
-    graph: Graph<S>,
-    request: Request<S>,
+    start: Box<dyn FnOnce(Options, Listeners<S>) -> Running<S> + Send>,
     options: Options,
 }
 
+type Running<S> = BoxFuture<'static, Result<Outcome<S>, Error>>;
+
 impl<S: State> Run<S> {
     pub(crate) fn new(graph: &Graph<S>, request: Request<S>) -> Self {
-        Self { graph: graph.clone(), request, options: Options::default() }
+        let graph = graph.clone();
+        let start = |options, listeners| engine::run(graph, request, options, listeners).boxed();
+        Self { start: Box::new(start), options: Options::default() }
     }
 
+    /// Runs as a stream of the state at each checkpoint. Each one costs a copy of the state.
+    pub fn states(self) -> RunStream<Arc<S>, S> {
+        let (states, items) = channel(1);
+        RunStream { run: maybe_done(self.start(None, Some(states))), items }
+    }
+}
+
+impl<S: 'static> Run<S> {
     /// Names the person who starts, forks, continues or resumes the thread, for its record.
     pub fn by(mut self, person: Actor) -> Self {
         self.options.by = Some(person);
@@ -85,39 +96,42 @@ impl<S: State> Run<S> {
     /// Runs as a stream of updates, model tokens and progress.
     pub fn stream(self) -> RunStream<RunEvent, S> {
         let (events, items) = channel(STREAM_BUFFER);
-        RunStream {
-            run: maybe_done(self.start(Listeners { events: Some(events), states: None })),
-            items,
-        }
+        RunStream { run: maybe_done(self.start(Some(events), None)), items }
     }
 
-    /// Runs as a stream of the state at each checkpoint. Each one costs a copy of the state.
-    pub fn states(self) -> RunStream<Arc<S>, S> {
-        let (states, items) = channel(1);
-        RunStream {
-            run: maybe_done(self.start(Listeners { events: None, states: Some(states) })),
-            items,
-        }
+    /// The same run without its state's type, for code that handles any workflow.
+    pub fn untyped(self) -> Run<()> {
+        let Self { start, options } = self;
+        let start = |options, Listeners { events, .. }| {
+            let forget = |Outcome { thread, status, questions, .. }| Outcome {
+                thread,
+                status,
+                state: (),
+                questions,
+            };
+            start(options, Listeners { events, states: None }).map_ok(forget).boxed()
+        };
+        Run { start: Box::new(start), options }
     }
 
-    fn start(self, listeners: Listeners<S>) -> BoxFuture<'static, Result<Outcome<S>, Error>> {
-        Box::pin(engine::run(self.graph, self.request, self.options, listeners))
+    fn start(self, events: Option<Sender<RunEvent>>, states: Option<Sender<Arc<S>>>) -> Running<S> {
+        (self.start)(self.options, Listeners { events, states })
     }
 }
 
-impl<S: State> IntoFuture for Run<S> {
+impl<S: 'static> IntoFuture for Run<S> {
     type Output = Result<Outcome<S>, Error>;
-    type IntoFuture = BoxFuture<'static, Self::Output>;
+    type IntoFuture = Running<S>;
 
-    fn into_future(self) -> Self::IntoFuture {
-        self.start(Listeners { events: None, states: None })
+    fn into_future(self) -> Running<S> {
+        self.start(None, None)
     }
 }
 
 /// A run that yields items as it goes. It waits for a slow listener, and never drops an item.
 #[must_use = "a stream does nothing until it is read"]
 pub struct RunStream<T, S> {
-    run: MaybeDone<BoxFuture<'static, Result<Outcome<S>, Error>>>,
+    run: MaybeDone<Running<S>>,
     items: Receiver<T>,
 }
 

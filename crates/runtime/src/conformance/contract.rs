@@ -88,6 +88,13 @@ pub async fn threads_and_questions_are_listed_and_found_by_prefix(
     let inbox = store.asks(AskFilter { open: true, ..AskFilter::default() }).await?;
     assert_eq!((inbox.len(), &*inbox[0].title, &*inbox[0].kind), (16, "t1", "confirm"));
 
+    for (name, threads, asks) in [("trial", 17, 17), ("other", 0, 0)] {
+        let workflow = Some(name.to_owned());
+        let filter = ThreadFilter { workflow: workflow.clone(), ..ThreadFilter::default() };
+        assert_eq!(store.threads(filter).await?.len(), threads);
+        assert_eq!(store.asks(AskFilter { workflow, ..AskFilter::default() }).await?.len(), asks);
+    }
+
     let (thread, ask) = (runs[0].thread.to_string(), only_question(&runs[0]).to_string());
     let found = find_thread(&*store, &thread[..10].to_uppercase()).await?;
     assert_eq!((found.id, found.status), (runs[0].thread, Status::Done));

@@ -89,6 +89,7 @@ macro_rules! conformance_tests {
             record: [
                 g13_an_edited_removed_or_reordered_event_is_detected,
                 history_gives_the_state_at_every_checkpoint,
+                long_term_memory_is_shared_searched_and_superseded,
                 numbers_are_stored_exactly_or_refused,
             ]
         }

@@ -69,3 +69,29 @@ pub async fn numbers_are_stored_exactly_or_refused(store: SharedStore) -> Result
     refused_with(graph.invoke(dose(f64::NAN)).await, "`dose`: NaN cannot be stored");
     Ok(())
 }
+
+pub async fn long_term_memory_is_shared_searched_and_superseded(store: SharedStore) -> Result<()> {
+    let (graph, _) = one_node(&store, |ctx, trial| async move {
+        ctx.remember(
+            "doses",
+            &trial.notes[0],
+            &format!("{} Étude 100%", trial.notes[0]),
+            &trial.dose,
+        )?;
+        Ok(Trial::update())
+    });
+    for (drug, dose) in [("Warfarin", 5.0), ("Heparin", 80.0), ("Warfarin", 7.5)] {
+        graph.invoke(Trial { dose, notes: vec![drug.into()], ..Trial::default() }).await?;
+    }
+    for (shelf, query, limit, expected) in [
+        ("doses", "", 9, vec![7.5, 80.0]),
+        ("doses", "ÉTUDE arin", 1, vec![7.5]),
+        ("doses", "100% hep", 9, vec![80.0]),
+        ("doses", "w%n", 9, vec![]),
+        ("other", "", 9, vec![]),
+    ] {
+        let found = crate::recall::<f64>(&*store, shelf, query, limit).await?;
+        assert_eq!(found.iter().map(|entry| entry.value).collect::<Vec<_>>(), expected, "{query}");
+    }
+    Ok(())
+}

@@ -42,6 +42,11 @@ impl<D> Ctx<D> {
         self.task.journal.thread
     }
 
+    /// The thread's store, to [`recall`](crate::recall) from or to put a file in.
+    pub fn store(&self) -> &dyn crate::Store {
+        &*self.task.journal.store
+    }
+
     /// Does `work` and records its value. When the node runs again, after a pause, a failure or a
     /// crash, it gets that value back and the work is not redone. An error is not recorded.
     ///

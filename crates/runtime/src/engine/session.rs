@@ -180,7 +180,7 @@ impl<S: State> Session<'_, S> {
                 let error = format!("{error:#}");
                 let message =
                     task.as_ref().map_or(error.clone(), |task| format!("{task}: {error}"));
-                tracing::warn!(task, "the thread failed");
+                tracing::info!(task, "the thread failed");
                 journal.defer(Event::Failed { task, error });
                 journal.leave(Status::Failed).await?;
                 return Err(Error::Failed { thread: journal.thread, message });

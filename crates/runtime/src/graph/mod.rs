@@ -60,11 +60,6 @@ impl<S: State> Graph<S> {
     pub fn store(&self) -> &SharedStore {
         &self.store
     }
-
-    /// The JSON Schema of an answer to one kind of question, if this graph asks that kind.
-    pub fn answer_schema(&self, kind: &str) -> Option<schemars::Schema> {
-        self.plan.questions.get(kind).map(|question| (question.schema)())
-    }
 }
 
 impl<S> Clone for Graph<S> {

@@ -31,6 +31,8 @@ pub enum Event {
     EffectIntended { task: String, name: String, key: String, input: Json },
     /// The act is known to have happened.
     EffectDone { task: String, name: String, result: Json },
+    /// A task put something into long-term memory.
+    Remembered(Box<Remembered>),
     /// One of several parallel tasks returned. Its update waits here for the checkpoint.
     Returned { task: String, update: Box<NodeUpdate> },
     /// A task failed, and its policy tries it again.
@@ -168,6 +170,19 @@ pub struct Answered {
     pub answer: Json,
     /// Who they are.
     pub by: Actor,
+}
+
+/// An entry of long-term memory. It lives in its thread's log, and stores only index it.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Remembered {
+    /// The collection that it belongs to.
+    pub shelf: String,
+    /// What it is about. It supersedes an earlier entry with this key on the shelf, from any thread.
+    pub key: String,
+    /// The words by which it is found, in lower case.
+    pub words: String,
+    /// The entry.
+    pub value: Json,
 }
 
 /// The outcome of a [`Migration`](crate::Migration).

@@ -108,6 +108,7 @@ impl Memo {
             Event::Migrated(migrated) => self.migrate(&migrated.renamed),
             Event::Cancelled { .. } => *self = Self::default(),
             Event::Started(_)
+            | Event::Remembered(_)
             | Event::Retried { .. }
             | Event::Failed { .. }
             | Event::Resumed { .. }

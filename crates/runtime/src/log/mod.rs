@@ -9,7 +9,7 @@ pub(crate) mod position;
 
 pub use chain::Sealed;
 pub use event::{
-    Answered, Asked, Checkpoint, Event, FORMAT, Migrated, NodeUpdate, Origin, Started,
+    Answered, Asked, Checkpoint, Event, FORMAT, Migrated, NodeUpdate, Origin, Remembered, Started,
 };
 use jiff::Timestamp;
 use serde::Serialize;

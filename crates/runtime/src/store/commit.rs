@@ -45,7 +45,8 @@ pub struct Leave {
 ///
 /// Besides [`ThreadRow::admit`], a store keeps its index of questions in step: `Asked` opens one
 /// and closes the one that it replaces, `Answered` closes one or is refused with
-/// [`StoreError::NotOpen`], and `Cancelled` closes all.
+/// [`StoreError::NotOpen`], and `Cancelled` closes all. `Remembered` replaces the entry with its
+/// shelf and key in the index of memories.
 #[derive(Clone, Debug)]
 pub struct Commit {
     /// The thread.

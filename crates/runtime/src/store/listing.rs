@@ -90,6 +90,8 @@ pub struct AskInfo {
 pub struct ThreadFilter {
     /// Only ids that start with these lower-case digits.
     pub prefix: Option<String>,
+    /// Only threads of this graph.
+    pub workflow: Option<String>,
     /// Only threads started with this key.
     pub key: Option<String>,
     /// At most this many.
@@ -101,15 +103,38 @@ pub struct ThreadFilter {
 pub struct AskFilter {
     /// Only ids that start with these lower-case digits.
     pub prefix: Option<String>,
+    /// Only questions of this graph.
+    pub workflow: Option<String>,
     /// Only those that wait for an answer.
     pub open: bool,
     /// At most this many.
     pub limit: Option<usize>,
 }
 
+/// Which entries of long-term memory to list.
+#[derive(Clone, Debug)]
+pub struct MemoryFilter {
+    /// Their collection.
+    pub shelf: String,
+    /// Lower-case pieces of text, all of which must be in an entry's words.
+    pub pieces: Vec<String>,
+    /// At most this many.
+    pub limit: usize,
+}
+
+/// Where an entry of long-term memory is.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct MemoryInfo {
+    /// Its key.
+    pub key: String,
+    /// The thread whose log holds it.
+    pub thread: ThreadId,
+}
+
 /// The one thread whose id starts with `prefix`.
 pub async fn find_thread(store: &dyn Store, prefix: &str) -> Result<ThreadInfo, Error> {
-    let filter = ThreadFilter { prefix: Some(as_stored(prefix)), key: None, limit: Some(2) };
+    let filter =
+        ThreadFilter { prefix: Some(as_stored(prefix)), limit: Some(2), ..Default::default() };
     let found = only(store.threads(filter).await?, prefix, |thread| thread.id.to_string())?;
     found.ok_or_else(|| Error::UnknownThread(format!("{prefix:?}")))
 }
@@ -117,7 +142,8 @@ pub async fn find_thread(store: &dyn Store, prefix: &str) -> Result<ThreadInfo, 
 /// The one question whose id starts with `prefix`. Answered questions count, so that a repeated
 /// command meets its own question again and never another.
 pub async fn find_ask(store: &dyn Store, prefix: &str) -> Result<AskInfo, Error> {
-    let filter = AskFilter { prefix: Some(as_stored(prefix)), open: false, limit: Some(2) };
+    let filter =
+        AskFilter { prefix: Some(as_stored(prefix)), limit: Some(2), ..Default::default() };
     let found = only(store.asks(filter).await?, prefix, |ask| ask.id.to_string())?;
     found.ok_or_else(|| Error::UnknownQuestion(format!("{prefix:?}")))
 }

@@ -10,10 +10,10 @@ use jiff::Timestamp;
 use parking_lot::Mutex;
 
 use super::{
-    AskFilter, AskInfo, Commit, Queued, Receipt, SharedStore, Store, StoreError, StoreFuture,
-    StoredLog, ThreadFilter, ThreadInfo, ThreadRow, now_micros,
+    AskFilter, AskInfo, Commit, MemoryFilter, MemoryInfo, Queued, Receipt, SharedStore, Store,
+    StoreError, StoreFuture, StoredLog, ThreadFilter, ThreadInfo, ThreadRow, now_micros,
 };
-use crate::log::{Event, Sealed, Started};
+use crate::log::{Event, Remembered, Sealed, Started};
 use crate::{AskId, Digest, ThreadId};
 
 /// Keeps threads in memory: for tests, and for runs that need not outlive the program.
@@ -26,6 +26,8 @@ pub struct MemoryStore {
 struct Contents {
     threads: BTreeMap<ThreadId, Thread>,
     asks: BTreeMap<AskId, Ask>,
+    /// Oldest first.
+    memories: Vec<(ThreadId, Remembered)>,
     files: BTreeMap<Digest, Arc<[u8]>>,
 }
 
@@ -54,7 +56,7 @@ impl MemoryStore {
     }
 
     fn apply(&self, commit: Commit) -> Result<Receipt, StoreError> {
-        let Contents { threads, asks, .. } = &mut *self.contents.lock();
+        let Contents { threads, asks, memories, .. } = &mut *self.contents.lock();
         let now = now_micros();
         let before = threads.get(&commit.thread).map(|thread| thread.row);
         let (row, receipt) = ThreadRow::admit(before, &commit, now, self.lease_time)?;
@@ -70,6 +72,10 @@ impl MemoryStore {
         thread.row = row;
         for event in commit.events {
             thread.index(commit.thread, &event, asks);
+            if let Event::Remembered(new) = &event {
+                memories.retain(|(_, old)| (&old.shelf, &old.key) != (&new.shelf, &new.key));
+                memories.push((commit.thread, (**new).clone()));
+            }
             thread.events.push((now, event));
         }
         Ok(receipt)
@@ -154,6 +160,9 @@ impl Store for MemoryStore {
     fn threads(&self, filter: ThreadFilter) -> StoreFuture<'_, Vec<ThreadInfo>> {
         let contents = self.contents.lock();
         let mut found: Vec<_> = starting_with(&contents.threads, &filter.prefix)
+            .filter(|(_, thread)| {
+                filter.workflow.iter().all(|name| *name == thread.started.workflow)
+            })
             .filter(|(_, thread)| filter.key.is_none() || filter.key == thread.started.key)
             .collect();
         found.sort_by_key(|(_, thread)| std::cmp::Reverse(thread.number));
@@ -164,11 +173,23 @@ impl Store for MemoryStore {
     fn asks(&self, filter: AskFilter) -> StoreFuture<'_, Vec<AskInfo>> {
         let contents = self.contents.lock();
         let mut found: Vec<_> = starting_with(&contents.asks, &filter.prefix)
+            .filter(|(_, ask)| filter.workflow.iter().all(|name| *name == ask.info.workflow))
             .filter(|(_, ask)| ask.open || !filter.open)
             .collect();
         found.sort_by_key(|(_, ask)| ask.number);
         found.truncate(filter.limit.unwrap_or(usize::MAX));
         ready(Ok(found.into_iter().map(|(_, ask)| ask.info.clone()).collect())).boxed()
+    }
+
+    fn memories(&self, filter: MemoryFilter) -> StoreFuture<'_, Vec<MemoryInfo>> {
+        let contents = self.contents.lock();
+        let found = contents.memories.iter().rev().filter(|(_, entry)| {
+            entry.shelf == filter.shelf
+                && filter.pieces.iter().all(|piece| entry.words.contains(piece))
+        });
+        let found =
+            found.map(|(thread, entry)| MemoryInfo { key: entry.key.clone(), thread: *thread });
+        ready(Ok(found.take(filter.limit).collect())).boxed()
     }
 
     fn put_file(&self, bytes: Arc<[u8]>) -> StoreFuture<'_, Digest> {

@@ -12,7 +12,10 @@ use std::time::Duration;
 
 pub use commit::{Access, Commit, Lease, Leave, Receipt, ThreadRow, now_micros};
 use futures::future::{BoxFuture, Either, Ready};
-pub use listing::{AskFilter, AskInfo, Status, ThreadFilter, ThreadInfo, find_ask, find_thread};
+pub use listing::{
+    AskFilter, AskInfo, MemoryFilter, MemoryInfo, Status, ThreadFilter, ThreadInfo, find_ask,
+    find_thread,
+};
 pub use memory::MemoryStore;
 
 use crate::log::Sealed;
@@ -27,7 +30,7 @@ pub type StoreFuture<'a, T> = BoxFuture<'a, Result<T, StoreError>>;
 /// The receipt of a commit: at hand already, or to be awaited.
 pub type Queued = Either<Ready<Result<Receipt, StoreError>>, StoreFuture<'static, Receipt>>;
 
-/// Keeps threads, an index of their questions, and the files that they refer to.
+/// Keeps threads, indexes of their questions and memories, and the files that they refer to.
 pub trait Store: Send + Sync + 'static {
     /// How long a lease lasts without a commit from its holder.
     fn lease_time(&self) -> Duration;
@@ -46,6 +49,9 @@ pub trait Store: Send + Sync + 'static {
 
     /// Lists questions, oldest first.
     fn asks(&self, filter: AskFilter) -> StoreFuture<'_, Vec<AskInfo>>;
+
+    /// Lists entries of long-term memory, newest first. Read them with [`recall`](crate::recall).
+    fn memories(&self, filter: MemoryFilter) -> StoreFuture<'_, Vec<MemoryInfo>>;
 
     /// Keeps a file under its [`Digest`], so that a state can refer to it without holding it.
     fn put_file(&self, bytes: Arc<[u8]>) -> StoreFuture<'_, Digest>;

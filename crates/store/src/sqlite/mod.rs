@@ -14,8 +14,8 @@ use std::time::Duration;
 use futures::future::Either;
 use parking_lot::Mutex;
 use pk_runtime::store::{
-    AskFilter, AskInfo, Commit, Queued, StoreError, StoreFuture, StoredLog, ThreadFilter,
-    ThreadInfo,
+    AskFilter, AskInfo, Commit, MemoryFilter, MemoryInfo, Queued, StoreError, StoreFuture,
+    StoredLog, ThreadFilter, ThreadInfo,
 };
 use pk_runtime::{Digest, SharedStore, Store, ThreadId};
 use rusqlite::Connection;
@@ -104,6 +104,10 @@ impl Store for SqliteStore {
 
     fn asks(&self, filter: AskFilter) -> StoreFuture<'_, Vec<AskInfo>> {
         self.query(move |db| read::asks(db, &filter))
+    }
+
+    fn memories(&self, filter: MemoryFilter) -> StoreFuture<'_, Vec<MemoryInfo>> {
+        self.query(move |db| read::memories(db, filter))
     }
 
     fn put_file(&self, bytes: Arc<[u8]>) -> StoreFuture<'_, Digest> {

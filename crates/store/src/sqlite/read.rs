@@ -3,9 +3,11 @@
 use std::sync::Arc;
 
 use pk_runtime::log::Sealed;
-use pk_runtime::store::{AskFilter, AskInfo, StoredLog, ThreadFilter, ThreadInfo};
+use pk_runtime::store::{
+    AskFilter, AskInfo, MemoryFilter, MemoryInfo, StoredLog, ThreadFilter, ThreadInfo,
+};
 use pk_runtime::{Digest, ThreadId};
-use rusqlite::{Connection, OptionalExtension, Result, Row, ToSql};
+use rusqlite::{Connection, OptionalExtension, Result, Row};
 
 use super::rows::{SELECT_THREADS, Thread, parsed, position, timestamp};
 
@@ -25,9 +27,8 @@ pub(super) fn log(db: &mut Connection, id: ThreadId) -> Result<Option<StoredLog>
 pub(super) fn threads(db: &Connection, filter: &ThreadFilter) -> Result<Vec<ThreadInfo>> {
     let mut query = Query::new(SELECT_THREADS);
     query.id_starts_with("id", &filter.prefix);
-    if let Some(key) = &filter.key {
-        query.require("key = ?", [key.clone()]);
-    }
+    query.equals("workflow", &filter.workflow);
+    query.equals("key", &filter.key);
     query.run(db, "number DESC", filter.limit, |row| Ok(Thread::from_row(row)?.info))
 }
 
@@ -37,6 +38,7 @@ pub(super) fn asks(db: &Connection, filter: &AskFilter) -> Result<Vec<AskInfo>> 
          FROM asks JOIN threads ON threads.number = asks.thread",
     );
     query.id_starts_with("asks.id", &filter.prefix);
+    query.equals("workflow", &filter.workflow);
     if filter.open {
         query.require("open", []);
     }
@@ -52,6 +54,17 @@ pub(super) fn asks(db: &Connection, filter: &AskFilter) -> Result<Vec<AskInfo>> 
     })
 }
 
+pub(super) fn memories(db: &Connection, filter: MemoryFilter) -> Result<Vec<MemoryInfo>> {
+    let mut query =
+        Query::new("SELECT memories.key, id FROM memories JOIN threads ON threads.number = thread");
+    query.require("shelf = ?", [filter.shelf]);
+    for piece in filter.pieces {
+        query.require("instr(words, ?)", [piece]);
+    }
+    let read = |row: &Row| Ok(MemoryInfo { key: row.get(0)?, thread: parsed(row, 1)? });
+    query.run(db, "memories.number DESC", Some(filter.limit), read)
+}
+
 pub(super) fn file(db: &Connection, digest: Digest) -> Result<Option<Arc<[u8]>>> {
     let mut select = db.prepare_cached("SELECT bytes FROM files WHERE digest = ?")?;
     select.query_row([digest.0], |row| Ok(row.get_ref(0)?.as_blob()?.into())).optional()
@@ -60,7 +73,7 @@ pub(super) fn file(db: &Connection, digest: Digest) -> Result<Option<Arc<[u8]>>>
 /// A listing with only the conditions that apply, so that SQLite can pick the right index.
 struct Query {
     sql: String,
-    values: Vec<Box<dyn ToSql>>,
+    values: Vec<String>,
 }
 
 impl Query {
@@ -70,7 +83,13 @@ impl Query {
 
     fn require<const N: usize>(&mut self, condition: &str, values: [String; N]) {
         self.sql += &format!(" AND {condition}");
-        self.values.extend(values.map(|value| Box::new(value) as Box<dyn ToSql>));
+        self.values.extend(values);
+    }
+
+    fn equals(&mut self, column: &str, value: &Option<String>) {
+        if let Some(value) = value {
+            self.require(&format!("{column} = ?"), [value.clone()]);
+        }
     }
 
     fn id_starts_with(&mut self, column: &str, prefix: &Option<String>) {

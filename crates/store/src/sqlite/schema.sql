@@ -31,6 +31,15 @@ CREATE TABLE asks (
 ) STRICT;
 CREATE INDEX open_asks ON asks (number) WHERE open;
 
+CREATE TABLE memories (
+    number INTEGER PRIMARY KEY,
+    shelf  TEXT NOT NULL,
+    key    TEXT NOT NULL,
+    words  TEXT NOT NULL,
+    thread INTEGER NOT NULL,
+    UNIQUE (shelf, key)
+) STRICT;
+
 CREATE TABLE files (
     digest BLOB PRIMARY KEY,
     bytes  BLOB NOT NULL

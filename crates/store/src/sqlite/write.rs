@@ -36,7 +36,7 @@ pub(super) fn commit(db: &Connection, commit: &Commit, lease_time: Duration) -> 
         digest = sealed.digest;
         db.prepare_cached("INSERT INTO events (position, at, digest, body) VALUES (?, ?, ?, ?)")?
             .execute(params![position(thread, number), now, digest.0, sealed.body])?;
-        index_asks(db, thread, event, now)?;
+        index(db, thread, event, now)?;
     }
     db.prepare_cached(
         "UPDATE threads SET status = ?, events = ?, digest = ?, updated = ?, lease = ?, lease_until = ?
@@ -65,7 +65,7 @@ fn create(db: &Connection, commit: &Commit) -> Result<i64> {
     .insert(params![commit.thread.to_string(), started.workflow, started.title, started.key])
 }
 
-fn index_asks(db: &Connection, thread: i64, event: &Event, now: i64) -> Result<()> {
+fn index(db: &Connection, thread: i64, event: &Event, now: i64) -> Result<()> {
     let close = |ask: AskId| {
         db.prepare_cached("UPDATE asks SET open = 0 WHERE id = ?")?.execute([ask.to_string()])
     };
@@ -79,6 +79,12 @@ fn index_asks(db: &Connection, thread: i64, event: &Event, now: i64) -> Result<(
         }
         Event::Answered(answered) => {
             close(answered.ask)?;
+        }
+        Event::Remembered(entry) => {
+            db.prepare_cached(
+                "INSERT OR REPLACE INTO memories (shelf, key, words, thread) VALUES (?, ?, ?, ?)",
+            )?
+            .execute(params![entry.shelf, entry.key, entry.words, thread])?;
         }
         Event::Cancelled { .. } => {
             db.prepare_cached("UPDATE asks SET open = 0 WHERE open AND thread = ?")?
