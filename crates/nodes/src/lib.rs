@@ -5,6 +5,7 @@
 
 mod author;
 mod extractor;
+pub mod library;
 mod reporter;
 pub mod study;
 mod wording;

@@ -6,6 +6,7 @@
 
 mod answer;
 mod cues;
+mod examples;
 mod excerpt;
 mod paper;
 mod reconcile;
@@ -21,6 +22,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::Author;
 use crate::author::bad_answer;
+use crate::library::ApprovedModel;
 use answer::Answer;
 use excerpt::Excerpt;
 use paper::Paper;
@@ -43,12 +45,23 @@ pub struct Draft {
 pub struct Extractor {
     llm: Option<Llm>,
     prompt: Prompt,
+    /// How earlier papers were read, to show the model.
+    examples: String,
 }
 
 impl Extractor {
     /// With no model, the built-in reader reads alone.
     pub fn new(llm: Option<Llm>, prompts: &Prompts) -> Self {
-        Self { llm, prompt: prompts.extractor.clone() }
+        Self { llm, prompt: prompts.extractor.clone(), examples: String::new() }
+    }
+
+    /// Shows the language model how experts have approved other papers, the first few of `approved`.
+    /// A hosted model is shown only published ones, since the others may be confidential.
+    pub fn with_examples<'a>(&self, approved: impl IntoIterator<Item = &'a ApprovedModel>) -> Self {
+        let is_hosted = self.llm.as_ref().is_some_and(Llm::is_hosted);
+        let fit_to_show =
+            approved.into_iter().filter(|example| !is_hosted || example.doi.is_some());
+        Self { examples: examples::text(fit_to_show), ..self.clone() }
     }
 
     /// The `provider:model` of the second reader, if there is one.
@@ -94,7 +107,7 @@ impl Extractor {
         comments: &[String],
         draft: &mut Draft,
     ) -> Result<(), LlmError> {
-        let (instructions, task) = (self.prompt.text(), task(comments));
+        let (instructions, task) = (self.prompt.text() + &self.examples, task(comments));
         // A fifth of the context is kept for sending the answer back.
         let room = (llm.context_tokens() / 5 * 4)
             .saturating_sub(estimate_tokens(&instructions) + estimate_tokens(&task));

@@ -27,7 +27,8 @@ impl Serialize for Study {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
         let (draft, report) = (self.draft.as_ref(), self.report.as_ref());
         let extraction = draft.map(|draft| &draft.extraction);
-        let findings = [extraction.map(|found| &found.findings), report.map(|report| &report.findings)];
+        let findings =
+            [extraction.map(|found| &found.findings), report.map(|report| &report.findings)];
         Printed {
             file: &self.paper.file,
             sha256: self.paper.sha256,

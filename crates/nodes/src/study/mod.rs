@@ -13,7 +13,9 @@ use pk_llm_provider::Usage;
 use pk_runtime::Fatal;
 use pk_runtime::prelude::*;
 pub use review::{Decision, DraftReview, Verdict, review};
+pub(crate) use text::{structure, values};
 
+use crate::library::{self, ApprovedModel, Entry, Found};
 use crate::{Draft, Extractor, Report, Reporter};
 
 /// All that is known about one paper. Each node fills in a part.
@@ -53,7 +55,11 @@ pub struct Deps {
 impl Study {
     /// The input of a new thread, to be read by the extractor of `deps`.
     pub fn new(paper: Paper, deps: &Deps) -> Self {
-        Self { paper, second_reader: deps.extractor.model_id().map(String::from), ..Self::default() }
+        Self {
+            paper,
+            second_reader: deps.extractor.model_id().map(String::from),
+            ..Self::default()
+        }
     }
 
     /// The draft, for nodes that come after the extractor.
@@ -78,9 +84,24 @@ pub async fn extract(ctx: Ctx<Deps>, study: Arc<Study>) -> Result<StudyUpdate> {
         )));
     }
     let document = study.paper.parse(&ctx).await?;
-    let draft = extractor.run(&document, &study.comments).await?;
+    let examples = if extractor.model_id().is_some() {
+        other_papers(&ctx, &study.paper).await?
+    } else {
+        Vec::new()
+    };
+    let draft = extractor.with_examples(&examples).run(&document, &study.comments).await?;
     // A decision is about one draft, so a new draft starts without one.
     Ok(Study::update().usage(draft.usage).draft(draft).decision(None))
+}
+
+/// The latest approved models, but not of this paper: the second reading must stay independent.
+async fn other_papers(ctx: &Ctx<Deps>, paper: &Paper) -> Result<Vec<ApprovedModel>> {
+    let found = library::search(ctx.store(), "model", 8).await?.into_iter();
+    let other = |found: Found| match found.entry {
+        Entry::Model(approved) if approved.paper.sha256 != paper.sha256 => Some(*approved),
+        _ => None,
+    };
+    Ok(found.filter_map(other).collect())
 }
 
 /// Writes the summary. Every number in it is from the draft, or was derived from it by code.

@@ -26,7 +26,11 @@ impl Paper {
     }
 
     /// The same, for a file that is already in memory.
-    pub async fn from_bytes(store: &dyn Store, file: &str, bytes: impl Into<Arc<[u8]>>) -> Result<Self> {
+    pub async fn from_bytes(
+        store: &dyn Store,
+        file: &str,
+        bytes: impl Into<Arc<[u8]>>,
+    ) -> Result<Self> {
         let bytes = bytes.into();
         Format::detect(file, &bytes).with_context(|| format!("cannot read {file}"))?;
         Ok(Self { file: file.to_owned(), sha256: store.put_file(bytes).await? })

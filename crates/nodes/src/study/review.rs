@@ -9,6 +9,7 @@ use serde::{Deserialize, Serialize};
 use super::text::DraftText;
 use super::{Paper, Study, StudyUpdate};
 use crate::Draft;
+use crate::library::{self, Entry};
 
 /// What the expert is shown. Their answer holds for exactly this, and for nothing else.
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -84,12 +85,21 @@ pub async fn review<D>(ctx: Ctx<D>, study: Arc<Study>) -> Result<(StudyUpdate, V
         Review::Approve {} => (Study::update(), Verdict::Approved),
         Review::Edit { .. } => {
             // The edit is applied to the very draft that was shown.
-            let extraction = apply_review(&question.draft.extraction, &reply.answer, &reply.by.name)?;
+            let extraction =
+                apply_review(&question.draft.extraction, &reply.answer, &reply.by.name)?;
             (Study::update().draft(Draft { extraction, ..question.draft }), Verdict::Approved)
         }
-        Review::SendBack { reason } => (Study::update().comments([reason.clone()]), Verdict::SentBack),
+        Review::SendBack { reason } => {
+            (Study::update().comments([reason.clone()]), Verdict::SentBack)
+        }
         Review::Reject { .. } => (Study::update(), Verdict::Rejected),
     };
     let decision = Decision { review: reply.answer, by: reply.by, ask: reply.ask, saw: reply.saw };
+    if verdict == Verdict::Approved {
+        let approved = update.draft.as_ref().and_then(Option::as_ref).unwrap_or(study.draft()?);
+        if let Some(entry) = Entry::approved(&study.paper, approved, &decision) {
+            library::add(&ctx, &entry)?;
+        }
+    }
     Ok((update.decision(decision), verdict))
 }

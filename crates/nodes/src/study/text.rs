@@ -19,7 +19,11 @@ impl Display for Study {
         let settled = self.report.is_some() || self.decision.is_some();
         write!(f, "\n{}", DraftText { draft, with_choices: !settled })?;
         if let Some(report) = &self.report {
-            writeln!(f, "\nExecutive summary (written by {})\n  {}", report.written_by, report.text)?;
+            writeln!(
+                f,
+                "\nExecutive summary (written by {})\n  {}",
+                report.written_by, report.text
+            )?;
             findings(f, &report.findings)?;
         }
         match &self.decision {
@@ -70,8 +74,7 @@ impl Display for DraftText<'_> {
                 if self.with_choices && !others.is_empty() {
                     writeln!(f, "\nOther models (an edit can choose one)")?;
                     for (number, other) in (2..).zip(others) {
-                        let values = other.parameters.iter().map(|p| format!("{} {}", p.name(), p.quantity));
-                        row(f, number, format!("{}: {}", other.label, joined(values, ", ")))?;
+                        row(f, number, format!("{}: {}", other.label, values(other)))?;
                     }
                 }
             }
@@ -88,7 +91,13 @@ impl DraftText<'_> {
         row(f, "Model", structure(model))?;
         let population = &model.population;
         let subjects = population.subjects.map(|count| format!("{count} subjects"));
-        let who = [&subjects, &population.species, &population.description, &population.age, &population.weight];
+        let who = [
+            &subjects,
+            &population.species,
+            &population.description,
+            &population.age,
+            &population.weight,
+        ];
         if who.iter().any(|part| part.is_some()) {
             row(f, "Population", joined(who.into_iter().flatten(), ", "))?;
         }
@@ -105,7 +114,9 @@ impl DraftText<'_> {
             }
         }
         match (model.half_life_h, half_lives(model)) {
-            (Some(hours), _) => row(f, "Half-life", format!("{} h, derived by code", significant(hours, 3)))?,
+            (Some(hours), _) => {
+                row(f, "Half-life", format!("{} h, derived by code", significant(hours, 3)))?
+            }
             (None, Err(reason)) => row(f, "Half-life", format!("not derived: {reason}"))?,
             (None, Ok(_)) => {}
         }
@@ -122,35 +133,61 @@ fn other_parts(model: &PkModel) -> Vec<(&'static str, String, &Evidence)> {
     let mut parts = Vec::new();
     for effect in &model.variability {
         let label = if effect.level == Level::Occasion { "IOV" } else { "IIV" };
-        parts.push((label, format!("on {}: {}", effect.on, spread(&effect.printed)), &effect.evidence));
+        parts.push((
+            label,
+            format!("on {}: {}", effect.on, spread(&effect.printed)),
+            &effect.evidence,
+        ));
     }
     for pair in &model.covariances {
         let text = format!("of {}: {}", joined(pair.between, " and "), spread(&pair.printed));
         parts.push(("Covariance", text, &pair.evidence));
     }
     for term in &model.residual {
-        parts.push(("Residual", format!("{}: {}", word(term.kind), spread(&term.printed)), &term.evidence));
+        parts.push((
+            "Residual",
+            format!("{}: {}", word(term.kind), spread(&term.printed)),
+            &term.evidence,
+        ));
     }
-    parts.extend(model.covariates.iter().map(|effect| ("Covariate", covariate(effect), &effect.evidence)));
+    parts.extend(
+        model.covariates.iter().map(|effect| ("Covariate", covariate(effect), &effect.evidence)),
+    );
     if let Some(weight) = &model.reference_weight {
-        let text = weight.kg.map_or("no reference is reported".into(), |kg| format!("values are for {kg} kg"));
+        let text = weight
+            .kg
+            .map_or("no reference is reported".into(), |kg| format!("values are for {kg} kg"));
         parts.push(("Weight", text, &weight.evidence));
     }
     for feature in &model.unsupported {
-        parts.push(("Left out", format!("{}, which cannot be represented", feature.kind), &feature.evidence));
+        parts.push((
+            "Left out",
+            format!("{}, which cannot be represented", feature.kind),
+            &feature.evidence,
+        ));
     }
     parts
 }
 
-fn structure(model: &PkModel) -> String {
+/// The typical values on one line.
+pub(crate) fn values(model: &PkModel) -> String {
+    joined(model.parameters.iter().map(|p| format!("{} {}", p.name(), p.quantity)), ", ")
+}
+
+pub(crate) fn structure(model: &PkModel) -> String {
     let compartments = match (model.analysis, model.compartments) {
         (Some(Analysis::NonCompartmental), _) => "non-compartmental".to_owned(),
         (_, Some(1)) => "1 compartment".to_owned(),
         (_, Some(count)) => format!("{count} compartments"),
         (_, None) => "structure not found".to_owned(),
     };
-    let parts = [model.analyte.clone(), Some(compartments), model.route.map(word), model.absorption.map(word)];
-    format!("{}: {}", model.label, joined(parts.into_iter().flatten(), ", "))
+    let parts = [
+        model.analyte.clone(),
+        Some(compartments),
+        model.route.map(word),
+        model.absorption.map(word),
+    ];
+    format!("{} ({})", joined(parts.into_iter().flatten(), ", "), model.label)
 }
 
 fn value(parameter: &Parameter) -> String {
@@ -160,7 +197,10 @@ fn value(parameter: &Parameter) -> String {
         parameter.value().is_none().then(|| "no usable unit".to_owned()),
         (parameter.estimation != Estimation::Estimated).then(|| word(parameter.estimation)),
         parameter.rse_percent.map(|rse| format!("RSE {rse}%")),
-        parameter.interval.as_ref().map(|range| format!("interval {} to {}", range.low, range.high)),
+        parameter
+            .interval
+            .as_ref()
+            .map(|range| format!("interval {} to {}", range.low, range.high)),
     ];
     match joined(remarks.into_iter().flatten(), "; ") {
         remarks if remarks.is_empty() => converted,
@@ -175,7 +215,12 @@ fn covariate(effect: &CovariateEffect) -> String {
         effect.fixed.then(|| "fixed".to_owned()),
         effect.reference.as_ref().map(|reference| format!("reference {reference}")),
     ];
-    format!("{} on {}: {}", effect.covariate, effect.on, joined(details.into_iter().flatten(), ", "))
+    format!(
+        "{} on {}: {}",
+        effect.covariate,
+        effect.on,
+        joined(details.into_iter().flatten(), ", ")
+    )
 }
 
 fn spread(Spread { value, scale, unit }: &Spread) -> String {
@@ -191,7 +236,8 @@ fn spread(Spread { value, scale, unit }: &Spread) -> String {
 }
 
 fn source(evidence: &Evidence) -> String {
-    let heads = (!evidence.column_heads.is_empty()).then(|| format!("column {}", evidence.column_heads.join(" > ")));
+    let heads = (!evidence.column_heads.is_empty())
+        .then(|| format!("column {}", evidence.column_heads.join(" > ")));
     let group = evidence.row_group.as_ref().map(|group| format!("under {group}"));
     let page = evidence.page.map(|page| format!("page {page}"));
     let place = [Some(evidence.place.clone()), page, group, heads];
