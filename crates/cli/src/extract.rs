@@ -1,0 +1,141 @@
+//! `pk-agent extract`
+
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use anyhow::Result;
+use pk_graph_builder::Resources;
+use pk_nodes::study::{Deps, Paper, Study};
+use pk_runtime::log::Log;
+use pk_runtime::store::ThreadFilter;
+use pk_runtime::{Actor, Digest, Error, Graph, Outcome, Status, ThreadId};
+use pk_terminal::{Options, Terminal, output};
+use serde_json::json;
+
+use crate::batch;
+
+#[derive(clap::Args)]
+pub struct Arguments {
+    /// Papers (PDF, JATS XML, HTML, Markdown or text), or folders of them
+    #[arg(required = true, value_name = "PATH")]
+    paths: Vec<PathBuf>,
+    /// Read a paper even if it was read before with the same settings
+    #[arg(long)]
+    again: bool,
+}
+
+pub async fn run(Arguments { paths, again }: Arguments, options: &Options) -> Result<()> {
+    let papers = batch::papers_in(&paths)?;
+    let terminal = Terminal::open(options).await?;
+    let deps = Resources::new(&terminal.settings)?.study()?;
+    let graph = pk_graph_builder::extract(deps.clone(), terminal.store.clone())?;
+    let reader =
+        Arc::new(Reader { graph: graph.clone(), deps, user: terminal.user.clone(), again });
+
+    let (mut waiting, mut skipped) = (Vec::new(), 0);
+    let report = |path: &Path, result: Result<Read>| {
+        let Read { log, is_new } = match result {
+            Ok(read) => read,
+            Err(error) => return report_unreadable(path, &error, terminal.json),
+        };
+        skipped += usize::from(!is_new);
+        if terminal.json {
+            let mut line = Terminal::to_json(&graph, &log)?;
+            // An earlier thread knows the paper by the path that it had then.
+            line["file"] = json!(path.display().to_string());
+            output::json(&line)?;
+        } else if terminal.is_interactive() && log.status() == Status::Waiting {
+            waiting.push(log.thread());
+        } else {
+            terminal.show(&graph, &log)?;
+            output::text("")?;
+        }
+        Ok(log.status() != Status::Failed)
+    };
+    let drafted = batch::for_each(papers, |path| reader.clone().read(path), report).await;
+    if skipped > 0 {
+        output::note(format!(
+            "Already read with these settings, so shown as before: {skipped}. Use --again to read afresh."
+        ));
+    }
+    review(&terminal, &graph, &waiting).await?;
+    drafted
+}
+
+/// Asks about each draft in turn, until the person leaves one for later.
+async fn review(terminal: &Terminal, graph: &Graph<Study>, waiting: &[ThreadId]) -> Result<()> {
+    for (done, &thread) in waiting.iter().enumerate() {
+        if waiting.len() > 1 {
+            output::note("");
+            output::note(format!("Draft {} of {}", done + 1, waiting.len()));
+        }
+        terminal.attend(graph, thread).await?;
+        if graph.load(thread).await?.status == Status::Waiting {
+            if let more @ 1.. = waiting.len() - done - 1 {
+                output::note(format!("So do {more} more: see `{}`.", terminal.suggest("inbox")));
+            }
+            break;
+        }
+    }
+    Ok(())
+}
+
+fn report_unreadable(path: &Path, error: &anyhow::Error, json: bool) -> Result<bool> {
+    let error = format!("{error:#}");
+    output::note(format!("error: {error}"));
+    if json {
+        output::json(&json!({
+            "file": path.display().to_string(), "thread": null, "status": Status::Failed, "ask": null,
+            "error": error, "drug": null, "report": null, "models": [], "findings": [],
+        }))?;
+    }
+    Ok(false)
+}
+
+struct Reader {
+    graph: Graph<Study>,
+    deps: Deps,
+    user: Actor,
+    again: bool,
+}
+
+struct Read {
+    log: Log,
+    is_new: bool,
+}
+
+impl Reader {
+    async fn read(self: Arc<Self>, path: PathBuf) -> Result<Read> {
+        let store = &**self.graph.store();
+        let paper = Paper::from_path(store, &path).await?;
+        let key = self.key(&paper, &path);
+        let newest =
+            ThreadFilter { key: Some(key.clone()), limit: Some(1), ..ThreadFilter::default() };
+        let earlier = if self.again { None } else { store.threads(newest).await?.pop() };
+
+        let run = match earlier.map(|thread| (thread.id, thread.status)) {
+            None | Some((_, Status::Cancelled)) => {
+                let title = paper.file.clone();
+                self.graph.invoke(Study::new(paper, &self.deps)).title(title).key(key)
+            }
+            Some((thread, Status::Failed | Status::Interrupted)) => self.graph.resume(thread),
+            Some((thread, _)) => {
+                return Ok(Read { log: Log::load(store, thread).await?, is_new: false });
+            }
+        };
+        match run.by(self.user.clone()).await {
+            Ok(Outcome { thread, .. }) | Err(Error::Failed { thread, .. }) => {
+                Ok(Read { log: Log::load(store, thread).await?, is_new: true })
+            }
+            Err(error) => Err(error.into()),
+        }
+    }
+
+    /// All that could change a draft. The file's name can, since its ending can decide the format.
+    fn key(&self, paper: &Paper, path: &Path) -> String {
+        let (name, settings) =
+            (path.file_name().unwrap_or_default().display(), self.deps.extractor.settings_key());
+        Digest::of(format!("{} {} {settings} {name}", env!("CARGO_PKG_VERSION"), paper.sha256))
+            .to_string()
+    }
+}

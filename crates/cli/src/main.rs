@@ -1,0 +1,95 @@
+//! The `pk-agent` command.
+
+mod batch;
+mod data;
+mod doctor;
+mod estimates;
+mod export;
+mod extract;
+mod fit;
+mod library;
+mod research;
+mod simulate;
+
+use std::process::ExitCode;
+use std::sync::Arc;
+
+use anyhow::Result;
+use clap::{Parser, Subcommand};
+use pk_graph_builder::{Resources, WORKFLOWS};
+use pk_runtime::{SharedStore, Workflow};
+use pk_terminal::{Options, Terminal, ThreadCommand, Workflows};
+
+#[derive(Parser)]
+#[command(version, about)]
+struct Arguments {
+    #[command(subcommand)]
+    command: Command,
+    #[command(flatten)]
+    options: Options,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    /// Draft each paper's PK model, then ask you about it or leave it in the inbox
+    Extract(extract::Arguments),
+    /// List every PK estimate in each document, without starting a thread
+    Estimates(estimates::Arguments),
+    #[command(flatten)]
+    Thread(ThreadCommand),
+    /// Write approved models as nlmixr2 or NONMEM code, a table or a report
+    Export(export::Arguments),
+    /// Simulate concentrations from an approved model
+    Simulate(simulate::Arguments),
+    /// Search the approved models and finished analyses
+    Library(library::Arguments),
+    /// Check a NONMEM-style data set, and count its subjects, doses and observations
+    Data(data::Arguments),
+    /// Fit or analyse a data set, with scripts that you approve
+    Fit(fit::Arguments),
+    /// Answer a question from the literature, with sources
+    Research(research::Arguments),
+    /// Say what is set up, reachable and missing, and how to mend it
+    Doctor,
+}
+
+fn main() -> ExitCode {
+    let Arguments { command, options } = Arguments::parse();
+    pk_terminal::main(async {
+        match command {
+            Command::Extract(arguments) => extract::run(arguments, &options).await,
+            Command::Estimates(arguments) => estimates::run(arguments, &options).await,
+            Command::Thread(command) => thread_command(command, &options).await,
+            Command::Export(arguments) => export::run(arguments, &options).await,
+            Command::Simulate(arguments) => simulate::run(arguments, &options).await,
+            Command::Library(arguments) => library::run(arguments, &options).await,
+            Command::Data(arguments) => data::run(arguments, &options).await,
+            Command::Fit(arguments) => fit::run(arguments, &options).await,
+            Command::Research(arguments) => research::run(arguments, &options).await,
+            Command::Doctor => doctor::run(&options).await,
+        }
+    })
+}
+
+async fn thread_command(command: ThreadCommand, options: &Options) -> Result<()> {
+    let options = if command.runs_nodes() { options } else { &options.without_model() };
+    let terminal = Terminal::open(options).await?;
+    let registry =
+        Registry { resources: Resources::new(&terminal.settings)?, store: &terminal.store };
+    terminal.command(command, &registry).await
+}
+
+struct Registry<'a> {
+    resources: Resources<'a>,
+    store: &'a SharedStore,
+}
+
+impl Workflows for Registry<'_> {
+    fn find(&self, name: &str) -> Result<Option<Arc<dyn Workflow>>> {
+        pk_graph_builder::workflow(name, &self.resources, self.store.clone())
+    }
+
+    fn names(&self) -> Vec<String> {
+        WORKFLOWS.iter().map(|(name, _)| (*name).to_owned()).collect()
+    }
+}

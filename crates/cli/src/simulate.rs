@@ -1,0 +1,8 @@
+//! `pk-agent simulate`
+
+#[derive(clap::Args)]
+pub struct Arguments {}
+
+pub async fn run(_: Arguments, _: &pk_terminal::Options) -> anyhow::Result<()> {
+    anyhow::bail!("this command is not available yet")
+}

@@ -1,0 +1,299 @@
+//! The thread commands, which work the same for every workflow.
+
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+
+use anyhow::{Context, Result, bail};
+use pk_runtime::log::Log;
+use pk_runtime::store::{find_ask, find_thread};
+use pk_runtime::{Digest, Error, Status, ThreadId, Workflow, cancel};
+use serde_json::{Value, json};
+
+use crate::{Terminal, Workflows, form, history, output};
+
+/// Add these to a program's own commands with `#[command(flatten)]`, or use them alone with
+/// `#[command(subcommand)]`. An id may be cut short to any prefix that is unique.
+#[derive(clap::Subcommand, Clone, Debug)]
+#[command(about = None, long_about = None)]
+pub enum ThreadCommand {
+    /// List the questions that wait for an answer
+    Inbox,
+    /// Approve what a question shows
+    Approve {
+        /// The question's id, or its first digits
+        ask: String,
+    },
+    /// Change a draft, and approve it as changed
+    Edit {
+        /// The question's id, or its first digits
+        ask: String,
+        /// A change, such as 'CL=0.4 L/h'. Repeat the flag for more
+        #[arg(long, value_name = "NAME=VALUE")]
+        set: Vec<String>,
+        /// Use the model with this number instead of the first
+        #[arg(long, value_name = "N")]
+        choose: Option<usize>,
+        /// Why, for the record
+        #[arg(long)]
+        reason: String,
+    },
+    /// Reject what a question shows
+    Reject {
+        /// The question's id, or its first digits
+        ask: String,
+        /// Why, for the record
+        #[arg(long)]
+        reason: String,
+    },
+    /// Have a draft made again, with your comment
+    SendBack {
+        /// The question's id, or its first digits
+        ask: String,
+        /// What should be done differently
+        #[arg(long)]
+        reason: String,
+    },
+    /// Answer any question, with JSON or at a prompt
+    Answer {
+        /// The question's id, or its first digits
+        ask: String,
+        /// The answer. Without it, you are prompted
+        #[arg(value_name = "JSON", allow_negative_numbers = true)]
+        answer: Option<String>,
+    },
+    /// List the threads, newest first
+    Threads {
+        /// List at most this many
+        #[arg(long, value_name = "N")]
+        limit: Option<usize>,
+    },
+    /// Show a thread as it stands
+    Show {
+        /// The thread's id, or its first digits
+        thread: String,
+    },
+    /// Show a thread's audit trail: who did what, when, and why
+    History {
+        /// The thread's id, or its first digits
+        thread: String,
+        /// Also print each question as it was shown
+        #[arg(long)]
+        full: bool,
+    },
+    /// Go on with a thread that failed or was interrupted
+    Resume {
+        /// The thread's id, or its first digits
+        thread: String,
+    },
+    /// Start a new thread from a checkpoint of another
+    Fork {
+        /// The thread's id, or its first digits
+        thread: String,
+        /// The checkpoint's number, as `history` shows it
+        #[arg(long, value_name = "N")]
+        at: u64,
+    },
+    /// End a thread for good, and withdraw its questions
+    Cancel {
+        /// The thread's id, or its first digits
+        thread: String,
+    },
+    /// Check that the record has not been altered
+    Verify {
+        /// The thread's id, or its first digits [default: every thread]
+        thread: Option<String>,
+        /// A digest that was printed earlier, which the thread must still contain
+        #[arg(long, requires = "thread")]
+        digest: Option<Digest>,
+    },
+    /// Draw a workflow as a Mermaid flowchart
+    Graph {
+        /// The workflow's name
+        workflow: Option<String>,
+        /// Print an SVG image instead
+        #[arg(long)]
+        svg: bool,
+    },
+}
+
+impl ThreadCommand {
+    /// Whether it may run nodes, and so needs the models.
+    pub fn runs_nodes(&self) -> bool {
+        use ThreadCommand::*;
+        !matches!(
+            self,
+            Inbox
+                | Threads { .. }
+                | Show { .. }
+                | History { .. }
+                | Cancel { .. }
+                | Verify { .. }
+                | Graph { .. }
+        )
+    }
+}
+
+impl Terminal {
+    /// Carries out a thread command.
+    pub async fn command(&self, command: ThreadCommand, workflows: &impl Workflows) -> Result<()> {
+        use ThreadCommand::*;
+        let decide = async |ask: &str, decision| self.answer(workflows, ask, Some(decision)).await;
+        match command {
+            Inbox => self.inbox(workflows.listed()).await,
+            Approve { ask } => decide(&ask, json!({ "decision": "approve" })).await,
+            Edit { ask, set, choose, reason } => {
+                let mut edit = json!({ "decision": "edit", "set": set, "reason": reason });
+                if let Some(number) = choose {
+                    edit["choose"] = number.into();
+                }
+                decide(&ask, edit).await
+            }
+            Reject { ask, reason } => {
+                decide(&ask, json!({ "decision": "reject", "reason": reason })).await
+            }
+            SendBack { ask, reason } => {
+                decide(&ask, json!({ "decision": "send_back", "reason": reason })).await
+            }
+            Answer { ask, answer } => {
+                let not_json =
+                    "the answer is not JSON: check the quotes, or leave it out to be prompted";
+                let answer =
+                    answer.as_deref().map(serde_json::from_str).transpose().context(not_json)?;
+                self.answer(workflows, &ask, answer).await
+            }
+            Threads { limit } => self.threads(workflows.listed(), limit).await,
+            Show { thread } => {
+                let log = self.load(&thread).await?;
+                self.show(&*workflow_of(workflows, &log)?, &log)
+            }
+            History { thread, full } => {
+                let log = self.load(&thread).await?;
+                let workflow = full.then(|| workflow_of(workflows, &log)).transpose()?;
+                history::print(&log, workflow.as_deref(), self.json)
+            }
+            Resume { thread } => {
+                let log = self.load(&thread).await?;
+                let workflow = workflow_of(workflows, &log)?;
+                self.resume_when_free(&*workflow, log.thread()).await?;
+                self.attend(&*workflow, log.thread()).await
+            }
+            Fork { thread, at } => {
+                let log = self.load(&thread).await?;
+                let workflow = workflow_of(workflows, &log)?;
+                self.run(&*workflow, workflow.fork(log.thread(), at)).await
+            }
+            Cancel { thread } => {
+                let thread = find_thread(&*self.store, &thread).await?.id;
+                cancel(&*self.store, thread, self.user.clone()).await?;
+                Ok(match self.json {
+                    true => output::json(&json!({ "thread": thread, "status": Status::Cancelled })),
+                    false => output::text(format!("Thread {thread} is cancelled.")),
+                }?)
+            }
+            Verify { thread, digest } => self.verify(thread.as_deref(), digest).await,
+            Graph { workflow, svg } => self.draw(workflows, workflow, svg),
+        }
+    }
+
+    /// The verified log of the thread whose id starts with `prefix`.
+    pub async fn load(&self, prefix: &str) -> Result<Log> {
+        Ok(Log::load(&*self.store, find_thread(&*self.store, prefix).await?.id).await?)
+    }
+
+    async fn answer(
+        &self,
+        workflows: &impl Workflows,
+        prefix: &str,
+        answer: Option<Value>,
+    ) -> Result<()> {
+        let ask = match find_ask(&*self.store, prefix).await {
+            Err(Error::UnknownQuestion(_)) if find_thread(&*self.store, prefix).await.is_ok() => {
+                bail!(
+                    "{prefix} is a thread, and an answer needs the id of its question: see `{}`",
+                    self.suggest("inbox")
+                )
+            }
+            found => found?,
+        };
+        let log = Log::load(&*self.store, ask.thread).await?;
+        let workflow = workflow_of(workflows, &log)?;
+        let Some(asked) = log.open_questions().into_iter().find(|asked| asked.id == ask.id) else {
+            return Err(log
+                .why_closed(ask.id)
+                .unwrap_or(Error::UnknownQuestion(ask.id.to_string()))
+                .into());
+        };
+        let schema = workflow.answer_schema(&asked).unwrap_or_default().to_value();
+        match answer {
+            Some(mut answer) => {
+                if schema["type"] == "boolean" && answer == json!({ "decision": "approve" }) {
+                    answer = true.into();
+                }
+                match self.advance(workflow.answer(ask.id, &answer, self.user.clone())).await {
+                    Err(error @ Error::BadAnswer(_)) if !is_a_known_decision(&answer, &schema) => {
+                        bail!("{error}. It takes {}", form::examples(&schema).join(" or "))
+                    }
+                    advanced => advanced?,
+                };
+            }
+            None if !self.is_interactive() => {
+                bail!(
+                    "there is no terminal to prompt on: give {}",
+                    form::examples(&schema).join(" or ")
+                )
+            }
+            None if self.interview(&*workflow, &asked).await? => {}
+            None => return Ok(()),
+        }
+        if Log::load(&*self.store, ask.thread).await?.status() == Status::Running {
+            // A live holder will use the answer itself, and a dead one never will.
+            match self.resume_when_free(&*workflow, ask.thread).await {
+                Ok(()) | Err(Error::Busy(_)) => {}
+                Err(error) => return Err(error.into()),
+            }
+        }
+        self.attend(&*workflow, ask.thread).await
+    }
+
+    /// A process that was killed keeps its threads until its lease runs out, so this waits that long.
+    async fn resume_when_free(
+        &self,
+        workflow: &dyn Workflow,
+        thread: ThreadId,
+    ) -> Result<(), Error> {
+        let began = Instant::now();
+        loop {
+            match self.advance(workflow.resume(thread)).await {
+                Err(Error::Busy(_)) if began.elapsed() <= self.store.lease_time() => {
+                    tokio::time::sleep(Duration::from_millis(200)).await;
+                }
+                resumed => return resumed.map(drop),
+            }
+        }
+    }
+
+    fn draw(&self, workflows: &impl Workflows, name: Option<String>, svg: bool) -> Result<()> {
+        let workflow =
+            name.or(workflows.listed()).map(|name| workflows.find(&name)).transpose()?.flatten();
+        let workflow = workflow.with_context(|| {
+            format!("name one of the workflows: {}", workflows.names().join(", "))
+        })?;
+        let (format, picture) =
+            if svg { ("svg", workflow.svg()?) } else { ("mermaid", workflow.mermaid()) };
+        Ok(match self.json {
+            true => output::json(&json!({ "workflow": workflow.name(), format: picture })),
+            false => output::verbatim(&picture),
+        }?)
+    }
+}
+
+fn is_a_known_decision(answer: &Value, schema: &Value) -> bool {
+    form::choice_names(schema).iter().any(|name| answer["decision"] == **name)
+}
+
+fn workflow_of(workflows: &impl Workflows, log: &Log) -> Result<Arc<dyn Workflow>> {
+    let (thread, name) = (log.thread(), &log.started().workflow);
+    workflows.find(name)?.with_context(|| {
+        format!("thread {thread} belongs to `{name}`: use the program that started it")
+    })
+}

@@ -1,0 +1,52 @@
+//! The flags that every command takes.
+
+use anyhow::{Result, bail};
+use pk_config::{Overrides, Settings, StoreLocation};
+use pk_runtime::SharedStore;
+use pk_store::SqliteStore;
+
+/// Add these to a program's own arguments with `#[command(flatten)]`.
+#[derive(clap::Args, Clone, Default)]
+#[command(next_help_heading = "Options of every command", about = None, long_about = None)]
+pub struct Options {
+    /// Print one JSON object a line, and ask nothing
+    #[arg(long, global = true)]
+    pub json: bool,
+    /// The language model as provider:model, or none [default: LLM_MODEL]
+    #[arg(long, global = true)]
+    pub model: Option<String>,
+    /// The SQLite file that keeps the threads [default: PK_AGENT_STORE, or one in your data folder]
+    #[arg(long, global = true, value_name = "FILE")]
+    pub store: Option<String>,
+    /// A named profile of pk-agent.toml
+    #[arg(long, global = true, value_name = "NAME")]
+    pub profile: Option<String>,
+    /// A folder of prompts that replace the built-in ones
+    #[arg(long, global = true, value_name = "FOLDER")]
+    pub prompts: Option<String>,
+    /// The most that this command may spend on models, in US dollars
+    #[arg(long, global = true, value_name = "USD")]
+    pub budget: Option<f64>,
+}
+
+impl Options {
+    /// The settings from files and the environment, with these flags on top.
+    pub fn settings(&self) -> Result<Settings> {
+        let Self { model, store, profile, prompts, budget, .. } = self.clone();
+        Ok(Settings::load(&Overrides { model, profile, store, prompts, budget_usd: budget })?)
+    }
+
+    /// For a command that only reads threads, which must work even if a model is set up wrongly.
+    pub fn without_model(&self) -> Self {
+        Self { model: Some("none".to_owned()), ..self.clone() }
+    }
+}
+
+pub(crate) async fn open_store(settings: &Settings) -> Result<SharedStore> {
+    match settings.store()? {
+        StoreLocation::Sqlite(path) => Ok(SqliteStore::open(path)?.shared()),
+        StoreLocation::Postgres(_) => {
+            bail!("this build cannot use Postgres: give the path of a SQLite file")
+        }
+    }
+}

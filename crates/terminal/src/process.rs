@@ -1,0 +1,69 @@
+//! The start and end of a program: logging, Ctrl-C, errors and the exit status.
+
+use std::io::{self, ErrorKind};
+use std::process::ExitCode;
+
+use anyhow::Result;
+use tracing::Level;
+
+use crate::output;
+
+/// Ends a program with a failure status and no further message.
+#[derive(Debug)]
+pub struct AlreadyReported;
+
+impl std::fmt::Display for AlreadyReported {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.write_str("see the messages above")
+    }
+}
+
+impl std::error::Error for AlreadyReported {}
+
+/// Runs a program to its exit status. `PK_AGENT_LOG=debug` shows more than warnings.
+pub fn main(program: impl Future<Output = Result<()>>) -> ExitCode {
+    let level = std::env::var("PK_AGENT_LOG").ok().and_then(|level| level.parse().ok());
+    let log = tracing_subscriber::fmt().with_writer(io::stderr).with_target(false).without_time();
+    log.with_max_level(level.unwrap_or(Level::WARN)).init();
+
+    // Ctrl-C drops the program instead of killing it, so its threads are free to resume at once.
+    let until_interrupted = async {
+        tokio::select! {
+            biased;
+            Ok(()) = tokio::signal::ctrl_c() => None,
+            result = program => Some(result),
+        }
+    };
+    let ended = tokio::runtime::Runtime::new().map(|runtime| runtime.block_on(until_interrupted));
+    match ended.unwrap_or_else(|error| Some(Err(error.into()))) {
+        Some(Ok(())) => ExitCode::SUCCESS,
+        Some(Err(error)) if error.is::<AlreadyReported>() => ExitCode::FAILURE,
+        // The reader has seen enough, as with `| head`.
+        Some(Err(error)) if error.downcast_ref().is_some_and(is_broken_pipe) => ExitCode::SUCCESS,
+        Some(Err(error)) => {
+            output::note(format!("error: {error:#}"));
+            ExitCode::FAILURE
+        }
+        None => {
+            output::note(format!(
+                "\nStopped, with nothing lost. See `{} threads`.",
+                program_name()
+            ));
+            ExitCode::from(130)
+        }
+    }
+}
+
+fn is_broken_pipe(error: &io::Error) -> bool {
+    error.kind() == ErrorKind::BrokenPipe
+}
+
+/// What the user would type to run this program again.
+pub(crate) fn program_name() -> String {
+    let path = std::path::PathBuf::from(std::env::args_os().next().unwrap_or_default());
+    let name = path.file_stem().unwrap_or_default().to_string_lossy();
+    match std::env::var_os("CARGO") {
+        Some(_) => format!("cargo run --bin {name} --"),
+        None => name.into_owned(),
+    }
+}
