@@ -1,0 +1,47 @@
+# Conveniences for developers. Users need only cargo.
+
+CORPUS ?= ../shared/corpus
+SCALE ?= 1
+PYTHON_FILES = $(shell git ls-files '*.py')
+
+.PHONY: help run test lint test-real accuracy bench faults fuzz
+
+help: ## List these targets
+	@grep -hE '^[a-z-]+:.*## ' $(MAKEFILE_LIST) | sed -E 's/:.*## /\t/' | expand -t 12
+
+run: ## Read the sample paper and summarise it
+	cargo run --bin 01_hello_world
+
+test: ## Run every test that needs only Rust
+	cargo test --workspace
+
+lint: .components/lint/installed ## Check the format, lints and types of the Rust and the Python
+	cargo fmt --all --check
+	cargo clippy --workspace --all-targets -- -D warnings
+	.components/lint/bin/ruff format --check $(PYTHON_FILES)
+	.components/lint/bin/ruff check $(PYTHON_FILES)
+	.components/lint/bin/mypy $(PYTHON_FILES)
+
+test-real: ## Test against real servers and compilers, installed into .components (needs micromamba)
+	cargo test --workspace -- --ignored g10_
+	scripts/with-llm-servers.sh cargo test --workspace -- --ignored real_servers
+	scripts/check-requests.sh
+
+accuracy: ## Score the built-in reader on the labelled corpus in CORPUS
+	cargo build --workspace --bins
+	python3 scripts/accuracy.py target/debug/pk-agent $(CORPUS)
+
+bench: .components/langgraph/installed ## Time the runtime beside LangGraph and two Rust peers
+	cargo build --release --package pk-bench
+	cargo build --release --manifest-path bench/rust-peers/Cargo.toml
+	.components/langgraph/bin/python bench/compare.py --scale $(SCALE)
+
+faults: ## Kill a process at 5,000 random moments, and audit what is left
+	KILLS=5000 cargo test --package pk-store -- --nocapture g11_kills
+
+.components/lint/installed: scripts/lint-requirements.txt
+.components/langgraph/installed: bench/requirements.txt
+.components/%/installed:
+	python3 -m venv $(@D)
+	$(@D)/bin/pip install --quiet --requirement $<
+	touch $@
