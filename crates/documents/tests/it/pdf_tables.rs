@@ -211,6 +211,19 @@ fn a_label_spans_the_rows_around_it_only_if_labels_are_centred() {
 }
 
 #[test]
+fn a_marked_heading_under_the_last_rule_does_not_end_the_table() {
+    let mut page = Page::default();
+    ruled(page.caption((50.0, 140.0), "Table 1 Estimates"), (50.0, 145.0), &SIMPLE);
+    for (y, row) in
+        [(190.0, "^{a} Residual error"), (202.0, "Additive|0.1|7"), (214.0, "Proportional|0.2|9")]
+    {
+        page.row(y, &[52.0, 150.0, 210.0], row);
+    }
+    let table = &read(&[page.prose((50.0, 260.0), &PROSE)]).tables[0];
+    assert_eq!(rows(table)[3..], ["^{a} Residual error||", "Additive|0.1|7", "Proportional|0.2|9"]);
+}
+
+#[test]
 fn a_table_runs_on_to_the_next_page_with_or_without_its_caption_and_head() {
     let rest = ["Name|Value|RSE", "Q (L/h)|1.7|20", "Vp (L)|88.0|15"];
     for (caption, rest) in [("Table 1 (continued)", &rest[..]), ("", &rest[..]), ("", &rest[1..])] {

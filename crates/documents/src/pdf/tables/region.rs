@@ -256,7 +256,16 @@ impl Search<'_> {
             let goes_on = match (is_ruled_again, has_notes) {
                 (true, true) => wait <= 4,
                 (true, false) => wait <= 12,
-                (false, true) => false,
+                // The heading of a group may carry a mark, as a note does.
+                (false, true) => {
+                    wait == 1
+                        && lines[end + 1..]
+                            .iter()
+                            .take(2)
+                            .filter(|line| line.is_spread(span) && line.has_value())
+                            .count()
+                            == 2
+                }
                 (false, false) => {
                     wait <= 2
                         && (lines[end + wait..].iter().take(3).any(Line::has_value)
