@@ -16,7 +16,8 @@ impl<S> Graph<S> {
     /// The graph as an SVG image.
     #[cfg(feature = "svg")]
     pub fn svg(&self) -> anyhow::Result<String> {
-        mermaid_rs_renderer::render(&self.mermaid())
+        // This renderer leaves dotted arrows out when it ranks nodes, which tangles the picture.
+        mermaid_rs_renderer::render(&self.mermaid().replace("-.->", "-->"))
     }
 }
 

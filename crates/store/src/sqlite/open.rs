@@ -31,7 +31,11 @@ pub(super) fn for_writing(path: &Path) -> Result<Connection, Box<dyn Error>> {
     create_private(path)?;
     let mut db = connect(path)?;
     let is_new = is_blank(&db)?;
+    // Most events are small, so small pages waste less of the file and of each commit.
+    db.pragma_update(None, "page_size", 1024)?;
     use_write_ahead_log(&db)?;
+    // The default of 1000 pages would be only a megabyte.
+    db.pragma_update(None, "wal_autocheckpoint", 4000)?;
     if is_new {
         let transaction = db.transaction_with_behavior(TransactionBehavior::Immediate)?;
         // Another process may have got here first.
