@@ -69,14 +69,7 @@ pub(crate) fn needed_and_surplus(
 ///
 /// If the parameters are given for a body size, such as 70 kg, so are the half-lives.
 pub fn half_lives(model: &PkModel) -> Result<HalfLives, NoHalfLife> {
-    let rates = match disposition(model)?[..] {
-        [cl, v] => vec![cl / v],
-        [cl, v, q, vp] => two_phases(cl / v, q / v, q / vp).to_vec(),
-        [cl, v, q, vp, q2, vp2] => {
-            three_phases(cl / v, [q / v, q2 / v], [q / vp, q2 / vp2]).to_vec()
-        }
-        _ => return Err(NoHalfLife::UnsupportedStructure),
-    };
+    let rates = phase_rates(&disposition(model)?);
     let mut phases: Vec<f64> = rates.iter().map(|rate| LN_2 / rate).collect();
     let in_range = phases.iter().all(|hours| hours.is_normal());
     let terminal = phases.pop().filter(|_| in_range).ok_or(NoHalfLife::OutOfRange)?;
@@ -109,6 +102,18 @@ fn disposition(model: &PkModel) -> Result<Vec<f64>, NoHalfLife> {
         }
     };
     needed.iter().map(value).collect()
+}
+
+/// The rates of the phases, fastest first, from values in the order of [`DISPOSITION`].
+pub(crate) fn phase_rates(values: &[f64]) -> Vec<f64> {
+    match *values {
+        [cl, v] => vec![cl / v],
+        [cl, v, q, vp] => two_phases(cl / v, q / v, q / vp).to_vec(),
+        [cl, v, q, vp, q2, vp2] => {
+            three_phases(cl / v, [q / v, q2 / v], [q / vp, q2 / vp2]).to_vec()
+        }
+        _ => Vec::new(),
+    }
 }
 
 /// α and β from the micro-constants.

@@ -1,5 +1,7 @@
 //! Where in a paper a value was read.
 
+use std::fmt;
+
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
@@ -38,6 +40,19 @@ impl Evidence {
     /// A quote and its place, with no further detail.
     pub fn new(quote: impl Into<String>, place: impl Into<String>) -> Self {
         Self { quote: quote.into(), place: place.into(), ..Self::default() }
+    }
+}
+
+/// The quote, then all that leads to it: `"CL (L/h) | 0.70" (Table 2, page 4, column Estimate)`.
+impl fmt::Display for Evidence {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "\"{}\" ({}", self.quote, self.place)?;
+        self.page.iter().try_for_each(|page| write!(f, ", page {page}"))?;
+        self.row_group.iter().try_for_each(|group| write!(f, ", under {group}"))?;
+        if !self.column_heads.is_empty() {
+            write!(f, ", column {}", self.column_heads.join(" > "))?;
+        }
+        f.write_str(")")
     }
 }
 

@@ -10,6 +10,7 @@ mod number;
 mod parameter;
 mod quantity;
 mod review;
+mod simplification;
 mod study;
 mod unit;
 mod variability;
@@ -24,6 +25,7 @@ pub use number::{Number, NumberError, significant};
 pub use parameter::{Estimation, Interval, Origin, Parameter, ParameterKind, Rival, Statistic};
 pub use quantity::{Kind, Printed, Quantity};
 pub use review::Review;
+pub use simplification::Simplification;
 pub use study::{Population, Reported, ReportedKind};
 pub use unit::{Basis, Dimension, Unit, UnitError};
 pub use variability::{

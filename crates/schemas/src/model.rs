@@ -6,8 +6,8 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::{
-    Covariance, CvFormula, Evidence, Finding, Parameter, ParameterKind, Population, Printed,
-    Reported, Residual, Variability,
+    Covariance, CvFormula, Evidence, Finding, Origin, Parameter, ParameterKind, Population,
+    Printed, Reported, Residual, Simplification, Variability,
 };
 
 /// All that was read from one paper.
@@ -68,6 +68,9 @@ pub struct PkModel {
     /// The paper's formula for CV%, if it gives one.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub cv_formula: Option<CvFormula>,
+    /// Who gave that formula: the paper, or a reviewer.
+    #[serde(skip_serializing_if = "Origin::is_paper")]
+    pub cv_formula_origin: Origin,
     /// Covariate effects, allometric exponents among them.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub covariates: Vec<CovariateEffect>,
@@ -77,6 +80,9 @@ pub struct PkModel {
     /// Parts of the paper's model that this schema cannot represent.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub unsupported: Vec<Feature>,
+    /// Parts of the paper's model that a reviewer chose to do without.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub simplifications: Vec<Simplification>,
     /// Who was studied.
     pub population: Population,
     /// Doses, half-lives, AUCs and peak concentrations as the paper reports them.
@@ -173,6 +179,25 @@ pub struct CovariateEffect {
     pub equation: Option<String>,
     /// Where it is.
     pub evidence: Evidence,
+}
+
+/// As in `WT on CL: power form, coefficient 0.75, fixed, reference 70 kg`.
+impl fmt::Display for CovariateEffect {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let form = match self.form {
+            CovariateForm::Power => "power",
+            CovariateForm::Linear => "linear",
+            CovariateForm::Exponential => "exponential",
+            CovariateForm::Factor => "factor",
+            CovariateForm::Unclear => "unclear",
+        };
+        write!(f, "{} on {}: {form} form", self.covariate, self.on)?;
+        self.coefficient.iter().try_for_each(|theta| write!(f, ", coefficient {theta}"))?;
+        if self.fixed {
+            f.write_str(", fixed")?;
+        }
+        self.reference.iter().try_for_each(|reference| write!(f, ", reference {reference}"))
+    }
 }
 
 /// The factor by which a covariate x, with coefficient θ, multiplies a typical value.

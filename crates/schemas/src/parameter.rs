@@ -228,3 +228,9 @@ pub enum Origin {
         reason: String,
     },
 }
+
+impl Origin {
+    pub(crate) fn is_paper(&self) -> bool {
+        *self == Self::Paper
+    }
+}

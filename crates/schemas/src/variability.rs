@@ -1,5 +1,7 @@
 //! Random effects. Each is kept as printed with its scale: 0.0488 and 22.4% can be the same thing.
 
+use std::fmt;
+
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
@@ -21,6 +23,20 @@ impl Spread {
     /// A spread with no unit.
     pub fn new(value: f64, scale: Scale) -> Self {
         Self { value, scale, unit: None }
+    }
+}
+
+impl fmt::Display for Spread {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let scale = match self.scale {
+            Scale::Variance => "variance",
+            Scale::Sd => "SD",
+            Scale::CvPercent => "CV%",
+            Scale::Correlation => "correlation",
+            Scale::Unclear => "scale not stated",
+        };
+        let unit = self.unit.as_ref().map(|unit| format!(" {unit}")).unwrap_or_default();
+        write!(f, "{}{unit} ({scale})", self.value)
     }
 }
 
@@ -78,6 +94,12 @@ pub enum Level {
     Occasion,
 }
 
+impl fmt::Display for Level {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(if *self == Self::Subject { "IIV" } else { "IOV" })
+    }
+}
+
 /// A covariance or correlation between two parameters' random effects.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct Covariance {
@@ -113,4 +135,15 @@ pub enum ResidualKind {
     Exponential,
     /// The paper does not say.
     Unclear,
+}
+
+impl fmt::Display for ResidualKind {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(match self {
+            Self::Additive => "additive",
+            Self::Proportional => "proportional",
+            Self::Exponential => "exponential",
+            Self::Unclear => "unclear",
+        })
+    }
 }

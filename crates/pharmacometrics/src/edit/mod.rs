@@ -1,14 +1,19 @@
 //! Applying a reviewer's decision to a draft.
 
+mod covariate;
+mod random;
 mod setting;
+mod simplify;
 
 use pk_schemas::{
     Absorption, Analysis, Evidence, Extraction, Finding, Origin, Parameter, ParameterKind, PkModel,
-    Printed, Quantity, Review, Rival, Route, Severity, Stage,
+    Printed, Quantity, Review, Rival, Route, Severity, Simplification, Stage,
 };
 
 pub use setting::SettingError;
 use setting::{Change, Setting};
+#[cfg(feature = "export")]
+pub(crate) use simplify::{scaling_of, simplification_name, unsupported_absorption};
 
 use crate::derive_and_check;
 
@@ -95,10 +100,11 @@ impl Editor<'_> {
     }
 
     fn apply(&mut self, text: &str) -> Result<(), SettingError> {
+        let (by, typed) = (self.by, Evidence::new(text, format!("edit by {}", self.by)));
         match Setting::parse(text)? {
             Setting::Parameter { kind, marked_apparent, change } => {
                 match change {
-                    Change::Set(printed) => self.set(kind, printed, text),
+                    Change::Set(printed) => self.set(kind, printed, typed),
                     Change::Rival(number) => self.swap_in_rival(kind, number)?,
                     Change::Remove => remove(self.model(), kind)?,
                 }
@@ -122,15 +128,56 @@ impl Editor<'_> {
                     parameter.apparent = apparent && parameter.kind().is_disposition();
                 }
             }
-            Setting::NoUnsupportedFeatures => self.model().unsupported.clear(),
+            Setting::NoUnsupportedFeatures => {
+                let gone = simplify::remove_unsupported(self.model());
+                self.do_without(gone)?;
+            }
+            Setting::Simplify(part) => {
+                let gone = simplify::simplify(self.model(), &part)?;
+                self.do_without(gone)?;
+            }
+            Setting::CvFormula(formula) => {
+                self.model().cv_formula = Some(formula);
+                self.model().cv_formula_origin = self.origin();
+            }
+            Setting::Random(target, random::Change::Set(spread)) => {
+                target.set(self.model(), spread, typed)
+            }
+            Setting::Random(target, random::Change::Rescale(scale)) => {
+                target.rescale(self.model(), scale, by)?
+            }
+            Setting::Random(target, random::Change::Remove) => {
+                let gone = target.remove(self.model());
+                self.do_without(gone)?;
+            }
+            Setting::Covariate { on, covariate, relation: Some(relation) } => {
+                self.model().parameter(on).ok_or(SettingError::Absent(on))?;
+                covariate::set(self.model(), on, &covariate, relation, typed);
+            }
+            Setting::Covariate { on, covariate, relation: None } => {
+                let gone = covariate::remove(self.model(), on, &covariate);
+                self.do_without(gone)?;
+            }
+            Setting::Allometry(powers) => covariate::set_allometry(self.model(), powers, &typed),
         }
         self.record(&format!("set {text}"));
         Ok(())
     }
 
-    fn set(&mut self, kind: ParameterKind, printed: Printed, typed: &str) {
-        let (evidence, origin) =
-            (Evidence::new(typed, format!("edit by {}", self.by)), self.origin());
+    /// Whatever is taken out of a paper's model stays on the record, and shows in every export.
+    fn do_without(&mut self, parts: Vec<String>) -> Result<(), SettingError> {
+        if parts.is_empty() {
+            return Err(SettingError::NothingToChange);
+        }
+        let (by, reason) = (self.by, self.reason);
+        let simplification =
+            |without| Simplification { without, by: by.to_owned(), reason: reason.to_owned() };
+        self.model().simplifications.extend(parts.into_iter().map(simplification));
+        Ok(())
+    }
+
+    fn set(&mut self, kind: ParameterKind, printed: Printed, evidence: Evidence) {
+        let origin = self.origin();
         let model = self.model();
         if let Some(parameter) = model.parameter_mut(kind) {
             replace_value(parameter, printed, evidence, origin);

@@ -1,15 +1,32 @@
 //! The syntax of one setting, such as `CL=0.4 L/h`.
 
-use pk_schemas::{Kind, Number, ParameterKind, Printed, Route, UnitError};
+use pk_schemas::{CvFormula, Kind, Number, ParameterKind, Printed, Route, UnitError};
+
+use super::covariate::Relation;
+use super::random::{self, Target};
 
 /// One change that a reviewer asks for.
 pub(super) enum Setting {
-    Parameter { kind: ParameterKind, marked_apparent: bool, change: Change },
+    Parameter {
+        kind: ParameterKind,
+        marked_apparent: bool,
+        change: Change,
+    },
     Drug(String),
     Compartments(Option<u8>),
     Route(Option<Route>),
     Apparent(bool),
     NoUnsupportedFeatures,
+    Simplify(String),
+    CvFormula(CvFormula),
+    Random(Target, random::Change),
+    /// No relation removes the effect.
+    Covariate {
+        on: ParameterKind,
+        covariate: String,
+        relation: Option<Relation>,
+    },
+    Allometry([Relation; 2]),
 }
 
 /// What is to become of a parameter.
@@ -29,7 +46,8 @@ pub enum SettingError {
     /// Nothing has that name.
     #[error(
         "`{0}` cannot be set; the names are CL, V, Q, Vp, Q2, Vp2, ka, tlag, F, drug, \
-         compartments, route, apparent and unsupported"
+         compartments, route, apparent, unsupported, simplify, cv, allometry, and those like \
+         IIV.CL, IIV.CL.V, IOV.CL, residual.additive and CL.WT"
     )]
     UnknownName(String),
     /// The value is not one of those allowed.
@@ -44,6 +62,9 @@ pub enum SettingError {
     /// The model has no such parameter to remove or swap.
     #[error("the model has no {0}")]
     Absent(ParameterKind),
+    /// The model has nothing of the kind to leave out or to give a scale.
+    #[error("the model has no such part")]
+    NothingToChange,
     /// The parameter has fewer rivals.
     #[error("there is no such rival value; {0} has {1}")]
     NoSuchRival(ParameterKind, usize),
@@ -74,6 +95,19 @@ impl Setting {
             ("apparent", _) => return must_be("yes or no"),
             ("unsupported", "none") => Self::NoUnsupportedFeatures,
             ("unsupported", _) => return must_be("none"),
+            ("simplify", part) => Self::Simplify(part.replace([' ', '-'], "_")),
+            ("cv", "log_normal") => Self::CvFormula(CvFormula::LogNormal),
+            ("cv", "approximate") => Self::CvFormula(CvFormula::Approximate),
+            ("cv", _) => return must_be("log_normal or approximate"),
+            ("allometry", exponents) => Self::Allometry(Relation::parse_allometry(exponents)?),
+            (lower, _) if let Some(target) = Target::parse(lower) => {
+                Self::Random(target, target.change(value)?)
+            }
+            (_, relation) if let Some((on, covariate)) = effect_named(name) => {
+                let relation =
+                    (relation != "none").then(|| Relation::parse(relation)).transpose()?;
+                Self::Covariate { on, covariate: covariate.to_owned(), relation }
+            }
             (lower, _) => {
                 let (kind, marked_apparent) =
                     parameter_named(lower).ok_or_else(|| SettingError::UnknownName(name.into()))?;
@@ -86,25 +120,49 @@ impl Setting {
 /// The parameter with this lower-case name, and whether the name ends in `/F`.
 fn parameter_named(name: &str) -> Option<(ParameterKind, bool)> {
     let (symbol, apparent) = name.strip_suffix("/f").map_or((name, false), |symbol| (symbol, true));
-    let kind = ParameterKind::ALL.into_iter().find(|k| k.symbol().eq_ignore_ascii_case(symbol))?;
+    let kind = parameter_kind(symbol)?;
     (!apparent || kind.is_disposition()).then_some((kind, apparent))
+}
+
+pub(super) fn parameter_kind(symbol: &str) -> Option<ParameterKind> {
+    ParameterKind::ALL.into_iter().find(|kind| kind.symbol().eq_ignore_ascii_case(symbol))
+}
+
+/// The parameter and the covariate in a name such as `CL.WT`.
+fn effect_named(name: &str) -> Option<(ParameterKind, &str)> {
+    let (symbol, covariate) = name.split_once('.')?;
+    let is_a_name = !covariate.is_empty() && !covariate.contains(char::is_control);
+    Some((parameter_kind(symbol).filter(|_| is_a_name)?, covariate))
+}
+
+/// The number that `text` starts with, and the rest.
+pub(super) fn leading_number<'a>(
+    text: &'a str,
+    expected: &'static str,
+) -> Result<(f64, &'a str), SettingError> {
+    let (number, length) = Number::parse_prefix(text).ok_or(SettingError::Value(expected))?;
+    match number.alternative {
+        Some(other) => Err(SettingError::Ambiguous(number.value, other)),
+        None => Ok((number.value, text[length..].trim())),
+    }
 }
 
 impl Change {
     fn parse(kind: ParameterKind, text: &str) -> Result<Self, SettingError> {
-        let expected = SettingError::Value("a number with its unit, `rival 1`, or `none`");
+        let expected = "a number with its unit, `rival 1`, or `none`";
         let lower = text.to_lowercase();
         if lower == "none" {
             return Ok(Self::Remove);
         }
         if let Some(number) = lower.strip_prefix("rival") {
-            return number.trim().parse().map(Self::Rival).map_err(|_| expected);
+            return number
+                .trim()
+                .parse()
+                .map(Self::Rival)
+                .map_err(|_| SettingError::Value(expected));
         }
-        let (number, length) = Number::parse_prefix(text).ok_or(expected)?;
-        if let Some(other) = number.alternative {
-            return Err(SettingError::Ambiguous(number.value, other));
-        }
-        let printed = Printed::new(number.value, &text[length..]);
+        let (value, unit) = leading_number(text, expected)?;
+        let printed = Printed::new(value, unit);
         let converted = kind.unit_of(&printed)?.convert(printed.value);
         if converted > 0.0 && converted.is_finite() {
             Ok(Self::Set(printed))

@@ -1,0 +1,151 @@
+//! Body size and the other covariates.
+
+use pk_schemas::{Basis, CovariateEffect, CovariateForm, Dimension, PkModel, Unit};
+
+use super::{Concern, Effect, LinearModel, Obstacles, Shape, Typical, Value};
+use crate::column::{SURFACE_AREA, WEIGHT, column, size_of};
+
+const MG_PER_KG: f64 = 1e6;
+
+pub(super) fn add(model: &mut LinearModel, paper: &PkModel, obstacles: &mut Obstacles) {
+    for effect in &paper.covariates {
+        let (on, column) = (effect.on, column(&effect.covariate));
+        let typical = model.typical.iter_mut().find(|typical| typical.kind == on);
+        let added = match typical {
+            None => Err("the model has no such parameter"),
+            Some(typical) if typical.effects.iter().any(|other| other.column == column) => {
+                Err("it is given twice")
+            }
+            Some(typical) => {
+                usable(effect, &column, paper).map(|effect| typical.effects.push(effect))
+            }
+        };
+        if let Err(why) = added {
+            let problem =
+                format!("The effect of {} on {on} cannot be used: {why}.", effect.covariate);
+            let choices = [&*restatement(effect, &column), &format!("{on}.{column}=none")];
+            obstacles.add(Concern::Covariate(column), problem, &choices);
+        }
+    }
+    for typical in &mut model.typical {
+        add_body_size(typical, paper, obstacles);
+    }
+    let has_basis = paper.parameters.iter().any(|parameter| parameter.per().is_some());
+    let has_effect = paper.covariates.iter().any(|effect| column(&effect.covariate) == WEIGHT);
+    if let Some(weight) = paper.reference_weight.as_ref().filter(|_| !has_basis && !has_effect) {
+        no_weight_exponents(weight.kg, obstacles);
+    }
+}
+
+fn usable(effect: &CovariateEffect, column: &str, paper: &PkModel) -> Result<Effect, &'static str> {
+    let number = effect.coefficient.ok_or("its coefficient was not found")?;
+    let reference = || reference(effect, column, paper).ok_or("its reference value was not found");
+    let (shape, reference) = match effect.form {
+        CovariateForm::Unclear => return Err("its form is not known"),
+        CovariateForm::Factor if number <= 0.0 => return Err("a factor must be positive"),
+        CovariateForm::Factor => (Shape::Factor, 0.0),
+        CovariateForm::Power if reference()? <= 0.0 => {
+            return Err("its reference must be positive");
+        }
+        CovariateForm::Power => (Shape::Power, reference()?),
+        CovariateForm::Linear => (Shape::Linear, reference()?),
+        CovariateForm::Exponential => (Shape::Exponential, reference()?),
+    };
+    let source = format!("Effect of {effect}, from {}.", effect.evidence);
+    let coefficient = Value { number, fixed: effect.fixed, source };
+    Ok(Effect {
+        column: column.to_owned(),
+        shape,
+        coefficient,
+        reference,
+        has_reference_subject: true,
+    })
+}
+
+/// An effect's own reference, or else the body size that the paper gives its values for.
+fn reference(effect: &CovariateEffect, column: &str, paper: &PkModel) -> Option<f64> {
+    if let Some(printed) = &effect.reference {
+        let unit = printed.unit.as_deref().and_then(|unit| unit.parse::<Unit>().ok());
+        let mass = unit.filter(|unit| column == WEIGHT && unit.dimension == Dimension::Mass);
+        return Some(mass.map_or(printed.value, |unit| unit.convert(printed.value) / MG_PER_KG));
+    }
+    // An allometric exponent goes with the reference size. A slope may be centred anywhere.
+    match (effect.form, paper.parameter(effect.on)?.per(), column) {
+        (CovariateForm::Power, Some(Basis::Kilograms(size)), WEIGHT)
+        | (CovariateForm::Power, Some(Basis::SquareMetres(size)), SURFACE_AREA) => Some(size),
+        (CovariateForm::Power, None, WEIGHT) => paper.reference_weight.as_ref()?.kg,
+        _ => None,
+    }
+}
+
+/// The setting that would state the effect in full, with what is known filled in.
+fn restatement(effect: &CovariateEffect, column: &str) -> String {
+    let form = match effect.form {
+        CovariateForm::Power => "power",
+        CovariateForm::Linear => "linear",
+        CovariateForm::Exponential => "exponential",
+        CovariateForm::Factor => return format!("{}.{column}=factor NUMBER", effect.on),
+        CovariateForm::Unclear => "FORM",
+    };
+    let known =
+        |number: Option<f64>| number.map_or("NUMBER".to_owned(), |number| number.to_string());
+    let reference = known(effect.reference.as_ref().map(|reference| reference.value));
+    format!("{}.{column}={form} {} at {reference}", effect.on, known(effect.coefficient))
+}
+
+/// Turns the `/kg` of a unit into an effect, and checks that a `/70 kg` has its exponent.
+fn add_body_size(typical: &mut Typical, paper: &PkModel, obstacles: &mut Obstacles) {
+    let kind = typical.kind;
+    let Some(basis) = paper.parameter(kind).and_then(|parameter| parameter.per()) else { return };
+    let (size_column, size, exponent) = size_of(basis);
+    let is_stated =
+        paper.covariates.iter().any(|e| e.on == kind && column(&e.covariate) == size_column);
+    let disagrees = typical.effects.iter().any(|e| e.column == size_column && e.reference != size);
+    if (size == 1.0 && is_stated) || disagrees {
+        let problem = format!(
+            "{kind} is given per {basis}, and its effect of {size_column} may scale it a second time."
+        );
+        let absolute = format!("{kind}=NUMBER {}", kind.dimension().symbol());
+        obstacles.add(
+            Concern::Structure,
+            problem,
+            &[&format!("{kind}.{size_column}=none"), &absolute],
+        );
+    } else if size == 1.0 {
+        let source =
+            format!("Exponent of {size_column} on {kind}: the value is given per {basis}.");
+        typical.effects.push(Effect {
+            column: size_column.to_owned(),
+            shape: Shape::Power,
+            coefficient: Value { number: exponent, fixed: true, source },
+            reference: 1.0,
+            has_reference_subject: false,
+        });
+    } else if is_stated
+        || paper.simplifications.iter().any(|s| s.without == crate::edit::scaling_of(kind, basis))
+    {
+        // The effect is in place, or a reviewer has chosen to do without it.
+    } else if size_column == WEIGHT && kind.is_disposition() {
+        no_weight_exponents(Some(size), obstacles);
+    } else {
+        let problem = format!("{kind} is given for {basis}, but its exponent was not found.");
+        let choices =
+            [&*format!("{kind}.{size_column}=power NUMBER at {size}"), "simplify=body_size"];
+        obstacles.add(Concern::Covariate(size_column.to_owned()), problem, &choices);
+    }
+}
+
+fn no_weight_exponents(reference_kg: Option<f64>, obstacles: &mut Obstacles) {
+    let (problem, kg) = match reference_kg {
+        Some(kg) => (
+            format!("The values are for {kg} kg, but the exponents of weight were not found."),
+            kg.to_string(),
+        ),
+        None => (
+            "The paper scales by weight, but no reference or exponent was found.".to_owned(),
+            "NUMBER".to_owned(),
+        ),
+    };
+    let choices = [&*format!("allometry=NUMBER NUMBER at {kg}"), "simplify=body_size"];
+    obstacles.add(Concern::Covariate(WEIGHT.to_owned()), problem, &choices);
+}

@@ -1,0 +1,100 @@
+//! The residual error, as standard deviations.
+
+use pk_schemas::{Dimension, PkModel, Residual, ResidualKind, Scale, Unit, significant};
+
+use super::random::{self, FORMULAS, NO_FORMULA};
+use super::{Concern, LinearModel, Obstacles};
+
+/// One term of the error. Its kind is never [`ResidualKind::Unclear`].
+#[derive(Debug, Clone, PartialEq)]
+pub(crate) struct ErrorTerm {
+    pub kind: ResidualKind,
+    pub sd: f64,
+    pub source: String,
+}
+
+pub(super) fn add(model: &mut LinearModel, paper: &PkModel, obstacles: &mut Obstacles) {
+    for term in paper.residual.iter().filter(|term| term.printed.value != 0.0) {
+        let converted = convert(term, model, paper, obstacles);
+        model.residual.extend(converted);
+    }
+    let has = |kind| model.residual.iter().any(|term| term.kind == kind);
+    if has(ResidualKind::Exponential) && model.residual.len() > 1 {
+        let problem = "An exponential error cannot be combined with another.";
+        let choices =
+            ["residual.exponential=none & residual.proportional=NUMBER SCALE", "simplify=residual"];
+        obstacles.add(Concern::Residual, problem, &choices);
+    }
+}
+
+fn convert(
+    term: &Residual,
+    model: &mut LinearModel,
+    paper: &PkModel,
+    obstacles: &mut Obstacles,
+) -> Option<ErrorTerm> {
+    let Residual { kind, printed, evidence } = term;
+    let mut refuse = |why: &str, choices: &[&str]| {
+        let problem = format!("The {kind} residual error, {printed}, cannot be used: {why}.");
+        obstacles.add(Concern::Residual, problem, &[choices, &["simplify=residual"]].concat());
+        None
+    };
+    let (value, remove) = (printed.value, format!("residual.{kind}=none"));
+    let unit = if *kind == ResidualKind::Additive { " UNIT" } else { "" };
+    let restate = |number: &str| format!("residual.{kind}={number}{unit} SCALE");
+    let concentration = printed.unit.as_deref().and_then(concentration_unit);
+    let (sd, how) = match (kind, printed.scale) {
+        (ResidualKind::Unclear, _) => {
+            return refuse(
+                "it may be additive, proportional or exponential",
+                &[&format!("{remove} & residual.KIND={value} SCALE")],
+            );
+        }
+        _ if value < 0.0 || model.residual.iter().any(|other| other.kind == *kind) => {
+            return refuse("it is negative, or is given twice", &[&restate("NUMBER"), &remove]);
+        }
+        (ResidualKind::Additive, Scale::CvPercent) => {
+            return refuse(
+                "as a percentage it may be additive on the log scale",
+                &[&format!("{remove} & residual.exponential={value} cv%")],
+            );
+        }
+        (ResidualKind::Additive, _) if concentration.is_none() => {
+            return refuse("it needs a unit of concentration", &[&restate(&value.to_string())]);
+        }
+        (_, Scale::Unclear | Scale::Correlation) => {
+            let choices = ["sd", "variance", "cv%"].map(|scale| format!("residual.{kind}={scale}"));
+            let choices = choices.each_ref().map(String::as_str);
+            return refuse("its scale is needed", &choices[..if unit.is_empty() { 3 } else { 2 }]);
+        }
+        (_, Scale::Sd) => (value, String::new()),
+        (_, Scale::Variance) => (value.sqrt(), String::new()),
+        // The CV of a proportional error is its SD, whatever the convention for log-normal effects.
+        (ResidualKind::Proportional, Scale::CvPercent) => (value / 100.0, String::new()),
+        (ResidualKind::Exponential, Scale::CvPercent) => {
+            let Ok((variance, how)) = random::variance(printed, paper) else {
+                obstacles.add(Concern::Residual, NO_FORMULA, &FORMULAS);
+                return None;
+            };
+            (variance.sqrt(), how)
+        }
+    };
+    let concentration = concentration.filter(|_| *kind == ResidualKind::Additive);
+    let sd = significant(concentration.map_or(sd, |unit| unit.convert(sd)), 12);
+    if !sd.powi(2).is_normal() {
+        return refuse("it is too extreme", &[&restate("NUMBER"), &remove]);
+    }
+    model.concentration = model.concentration.or(concentration.map(|unit| unit.dimension));
+    Some(ErrorTerm {
+        kind: *kind,
+        sd,
+        source: format!("The {kind} error: {printed}, from {evidence}.{how}"),
+    })
+}
+
+fn concentration_unit(text: &str) -> Option<Unit> {
+    use Dimension::{ActivityConcentration, Concentration, MolarConcentration};
+    let unit: Unit = text.parse().ok()?;
+    matches!(unit.dimension, Concentration | MolarConcentration | ActivityConcentration)
+        .then_some(unit)
+}
