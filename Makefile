@@ -39,6 +39,10 @@ bench: .components/langgraph/installed ## Time the runtime beside LangGraph and 
 faults: ## Kill a process at 5,000 random moments, and audit what is left
 	KILLS=5000 cargo test --package pk-store -- --nocapture g11_kills
 
+fuzz: ## Feed the document parsers a million damaged files, for a few minutes
+	PROPTEST_CASES=150000 PROPTEST_RNG_SEED=17 cargo test --release --package pk-documents \
+		--all-features --test it -- --include-ignored fuzz bomb
+
 .components/lint/installed: scripts/lint-requirements.txt
 .components/langgraph/installed: bench/requirements.txt
 .components/%/installed:
