@@ -23,6 +23,11 @@ pub trait Question: Serialize + DeserializeOwned + 'static {
         Ok(())
     }
 
+    /// How many doubts it puts to the person. The inbox lists questions with more of them first.
+    fn doubts(&self) -> u16 {
+        0
+    }
+
     /// The question in plain text, for a terminal. By default its fields are listed as they are.
     fn text(&self) -> Option<String> {
         None

@@ -35,7 +35,7 @@ pub struct Outcome<S> {
 #[non_exhaustive]
 #[allow(missing_docs, reason = "the variants describe their fields")]
 pub enum RunEvent {
-    /// The run has begun, on this thread.
+    /// The run has begun on this thread, which is in the store.
     Opened { thread: ThreadId },
     /// A node is starting, as the task with this path.
     NodeStarted { node: Name, task: String },
@@ -91,6 +91,13 @@ impl<S: 'static> Run<S> {
     pub fn key(mut self, key: impl Into<String>) -> Self {
         self.options.key = Some(key.into());
         self
+    }
+
+    /// Like [`key`](Self::key), but the store refuses the new thread if another has that key.
+    /// `request` is kept, so that a repeated request can be told from a key that is used again.
+    pub fn once(mut self, key: impl Into<String>, request: crate::Digest) -> Self {
+        self.options.request = Some(request);
+        self.key(key)
     }
 
     /// Runs as a stream of updates, model tokens and progress.

@@ -32,8 +32,8 @@ pub(crate) fn print(log: &Log, workflow: Option<&dyn Workflow>, json: bool) -> R
     Ok(output::text(format!("Digest: {}", log.digest()))?)
 }
 
-/// A headline, then any details.
-fn describe(event: &Event, checkpoint_number: Option<u64>) -> Vec<String> {
+/// An event in words: a headline, then any details. A checkpoint needs its number.
+pub fn describe(event: &Event, checkpoint_number: Option<u64>) -> Vec<String> {
     let by = |person: &Option<Actor>| {
         person.as_ref().map(|person| format!(" by {person}")).unwrap_or_default()
     };

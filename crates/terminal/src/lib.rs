@@ -15,7 +15,8 @@ mod progress;
 mod terminal;
 
 pub use commands::ThreadCommand;
+pub use history::describe;
 pub use options::Options;
 pub use process::{AlreadyReported, main};
 pub use progress::bar;
-pub use terminal::{Terminal, Workflows};
+pub use terminal::{Terminal, Workflows, question_text};

@@ -217,7 +217,7 @@ impl Terminal {
 }
 
 /// A question's own text, or else its prompt and its other fields.
-pub(crate) fn question_text(workflow: &dyn Workflow, asked: &Asked) -> String {
+pub fn question_text(workflow: &dyn Workflow, asked: &Asked) -> String {
     let listed = || match asked.shown.decode().unwrap_or_default() {
         Value::Object(mut fields) => {
             let prompt =

@@ -34,6 +34,12 @@ impl Question for DraftReview {
         }
     }
 
+    fn doubts(&self) -> u16 {
+        let findings = self.draft.extraction.findings.iter();
+        let doubts = findings.filter(|finding| finding.severity > Severity::Info).count();
+        doubts.try_into().unwrap_or(u16::MAX)
+    }
+
     fn text(&self) -> Option<String> {
         Some(format!("{}\n\n{}", self.paper.file, DraftText::for_review(&self.draft)))
     }

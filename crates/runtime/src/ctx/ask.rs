@@ -36,7 +36,7 @@ pub(super) fn ask<Q: Question>(
 ) -> impl Future<Output = Result<Reply<Q::Answer>>> + Send + use<Q> {
     // Made now and not on the first poll, since a `select!` can drop a future that it never polled.
     let mut unread = Unread::new(task, name);
-    let shown = Json::encode(question);
+    let (shown, doubts) = (Json::encode(question), question.doubts());
     async move {
         let (task, name) = (unread.task.clone(), &unread.name);
         let declared = task.journal.questions.get(Q::KIND).map(|kind| kind.type_id);
@@ -48,7 +48,7 @@ pub(super) fn ask<Q: Question>(
                 );
             }
             task.watch.lock().claim(name)?;
-            Ok(task.journal.ask(&task.id.path(), name, Q::KIND, shown?)?)
+            Ok(task.journal.ask(&task.id.path(), name, Q::KIND, shown?, doubts)?)
         };
         // On an error the question stays unread, so a node that catches it still cannot go on.
         let Some(Answered { ask, saw, answer, by }) = put()? else { return task.park().await };

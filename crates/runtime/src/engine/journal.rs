@@ -108,6 +108,7 @@ impl Journal {
         name: &str,
         kind: &'static str,
         shown: Json,
+        doubts: u16,
     ) -> Result<Option<Answered>, ValueError> {
         let digest = shown.digest()?;
         let mut pages = self.pages.lock();
@@ -119,7 +120,7 @@ impl Journal {
         }
         let replaces = earlier.map(|memo| memo.asked.id);
         let (id, task, name) = (AskId(random_bytes()), task.to_owned(), name.to_owned());
-        let asked = Asked { id, task, name, kind: kind.into(), shown, digest, replaces };
+        let asked = Asked { id, task, name, kind: kind.into(), shown, digest, doubts, replaces };
         pages.add(Event::Asked(Box::new(asked)));
         Ok(None)
     }

@@ -19,6 +19,7 @@ pub(crate) enum Request<S> {
 pub(crate) struct Options {
     pub title: Option<String>,
     pub key: Option<String>,
+    pub request: Option<crate::Digest>,
     pub by: Option<Actor>,
 }
 
@@ -89,7 +90,7 @@ pub(super) async fn open<S: State>(
 fn new_thread<S: State>(
     graph: &Graph<S>,
     state: &S,
-    Options { title, key, by }: Options,
+    Options { title, key, request, by }: Options,
     fork: Option<(Origin, Position)>,
 ) -> Result<Opened<S>, Error> {
     let (origin, place) = fork.unzip();
@@ -100,6 +101,7 @@ fn new_thread<S: State>(
         shape: graph.plan.shape.clone(),
         title: title.unwrap_or_default(),
         key,
+        request,
         by,
         origin,
     });

@@ -131,7 +131,7 @@ impl<'a, S: State> Frame<'a, S> {
         {
             let shown = Json::encode(&Breakpoint { prompt: format!("Paused {side} `{node}`.") })?;
             let (task, name) = (self.task_id(node, None).path(), format!("breakpoint {side}"));
-            self.journal.ask(&task, &name, Breakpoint::KIND, shown)?.ok_or(Stop::Paused)?;
+            self.journal.ask(&task, &name, Breakpoint::KIND, shown, 0)?.ok_or(Stop::Paused)?;
         }
         Ok(())
     }

@@ -70,7 +70,12 @@ impl<S: State> Session<'_, S> {
     async fn run(mut self, opened: Opened<S>) -> Result<Outcome<S>, Error> {
         let journal = self.frame.journal;
         let thread = journal.thread;
+        let is_new = matches!(opened, Opened::New { .. });
         let mut begun = self.begin(opened).await?;
+        if is_new && journal.listener.is_some() {
+            // A listener may hand the id on at once, so the thread must exist by then.
+            journal.renew().await?;
+        }
         journal.tell(|| RunEvent::Opened { thread }).await;
         loop {
             let ended = match std::mem::replace(&mut begun, Ok(())) {

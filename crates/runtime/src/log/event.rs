@@ -68,6 +68,9 @@ pub struct Started {
     /// A caller's own key, by which the thread can be found.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub key: Option<String>,
+    /// The digest of the request that started it, if no other thread may have its key.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub request: Option<Digest>,
     /// Who started it.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub by: Option<Actor>,
@@ -154,6 +157,9 @@ pub struct Asked {
     pub shown: Json,
     /// The digest of `shown`.
     pub digest: Digest,
+    /// Its [`Question::doubts`](crate::Question::doubts).
+    #[serde(default)]
+    pub doubts: u16,
     /// The earlier asking that this one voids, because what it showed has changed.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub replaces: Option<AskId>,
