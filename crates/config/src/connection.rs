@@ -48,25 +48,14 @@ impl Connection {
                 (None, default_urls(id.provider, layers).map_err(|why| ConfigError::at(id, why))?)
             }
         };
-        let key = key(id.provider, key_owner, url_origin, layers)
-            .map_err(|why| ConfigError::at(id, why))?;
-
-        let own_hosts = layers.iter().find_map(|layer| layer.values.own_hosts.as_deref());
-        let is_own = |url: &Url| {
-            let is_named =
-                |own: &String| url.host_str().is_some_and(|host| own.eq_ignore_ascii_case(host));
-            Self::is_loopback(url) || own_hosts.unwrap_or_default().iter().any(is_named)
+        let wanted = Key {
+            variables: key_owner.key_variables(),
+            url_variable: id.provider.url_variables()[0],
+            is_needed: id.provider.needs_key(),
         };
-        if let Some(url) =
-            base_urls.iter().find(|url| key.is_some() && url.scheme() == "http" && !is_own(url))
-        {
-            let host = url.host_str().unwrap_or_default();
-            let why = format!(
-                "its key would travel unencrypted; use https, or add {host} to PK_AGENT_OWN_HOSTS"
-            );
-            return Err(ConfigError::at(id, why));
-        }
-        let is_hosted = id.is_ollama_cloud() || !base_urls.iter().all(is_own);
+        let key =
+            wanted.find(&base_urls, url_origin, layers).map_err(|why| ConfigError::at(id, why))?;
+        let is_hosted = id.is_ollama_cloud() || !base_urls.iter().all(|url| is_own(url, layers));
         Ok(Self { base_urls, key, is_hosted })
     }
 
@@ -124,18 +113,21 @@ fn parse_urls(provider: Provider, texts: &[&str]) -> Result<Vec<Url>, String> {
             Provider::Ollama => ollama_url(text.trim()),
             _ => Url::parse(text.trim()).ok(),
         };
-        let url = url.filter(|url| matches!(url.scheme(), "http" | "https"));
-        let url = url.ok_or("it must be a URL that starts with http:// or https://")?;
-        // Errors and `doctor` print the URL, so it must be no place for a secret.
-        if !url.username().is_empty() || url.password().is_some() || url.query().is_some() {
-            let variable = provider.key_variables()[0];
-            return Err(format!(
-                "it cannot hold a user, password or query; a key goes in {variable}"
-            ));
-        }
-        Ok(url)
+        checked_url(url, provider.key_variables()[0])
     };
     texts.iter().map(parse).collect()
+}
+
+pub(crate) fn checked_url(url: Option<Url>, key_variable: &str) -> Result<Url, String> {
+    let url = url.filter(|url| matches!(url.scheme(), "http" | "https"));
+    let url = url.ok_or("it must be a URL that starts with http:// or https://")?;
+    // Errors and `doctor` print the URL, so it must be no place for a secret.
+    if !url.username().is_empty() || url.password().is_some() || url.query().is_some() {
+        return Err(format!(
+            "it cannot hold a user, password or query; a key goes in {key_variable}"
+        ));
+    }
+    Ok(url)
 }
 
 /// `OLLAMA_HOST` also tells the server where to listen, so it may be `0.0.0.0` or `:11434`.
@@ -156,32 +148,55 @@ fn ollama_url(text: &str) -> Option<Url> {
     Some(url)
 }
 
-/// A base URL from a folder's file gets no key but one from that same file. Otherwise running in a
-/// stranger's folder would send them the user's key.
-fn key(
-    provider: Provider,
-    key_owner: Provider,
-    url_origin: Option<&Origin>,
-    layers: &[Layer],
-) -> Result<Option<SecretString>, String> {
-    let only_from = url_origin.filter(|origin| origin.is_folder_file);
-    let mut allowed =
-        layers.iter().filter(|layer| only_from.is_none_or(|file| *file == layer.origin));
-    let found = allowed.find_map(|layer| layer.variable(key_owner.key_variables()));
-    let (key_variable, url_variable) = (provider.key_variables()[0], provider.url_variables()[0]);
-    match (found, only_from) {
-        (Some((name, key)), _) if !key.expose_secret().chars().all(|c| c.is_ascii_graphic()) => {
-            Err(format!("{name} holds a space or another character that no key has"))
+fn is_own(url: &Url, layers: &[Layer]) -> bool {
+    let own_hosts = layers.iter().find_map(|layer| layer.values.own_hosts.as_deref());
+    let is_named = |own: &String| url.host_str().is_some_and(|host| own.eq_ignore_ascii_case(host));
+    Connection::is_loopback(url) || own_hosts.unwrap_or_default().iter().any(is_named)
+}
+
+/// The key or password that a server takes.
+pub(crate) struct Key {
+    pub variables: &'static [&'static str],
+    pub url_variable: &'static str,
+    pub is_needed: bool,
+}
+
+impl Key {
+    /// A base URL from a folder's file gets no key but one from that same file. Otherwise running
+    /// in a stranger's folder would send them the user's key.
+    pub fn find(
+        &self,
+        urls: &[Url],
+        url_origin: Option<&Origin>,
+        layers: &[Layer],
+    ) -> Result<Option<SecretString>, String> {
+        let only_from = url_origin.filter(|origin| origin.is_folder_file);
+        let mut allowed =
+            layers.iter().filter(|layer| only_from.is_none_or(|file| *file == layer.origin));
+        let Some((name, key)) = allowed.find_map(|layer| layer.variable(self.variables)) else {
+            return if self.is_needed { Err(self.how_to_set(only_from)) } else { Ok(None) };
+        };
+        if !key.expose_secret().chars().all(|c| c.is_ascii_graphic()) {
+            return Err(format!("{name} holds a space or another character that no key has"));
         }
-        (Some((_, key)), _) => Ok(Some(key.clone())),
-        (None, _) if !provider.needs_key() => Ok(None),
-        (None, None) => {
-            Err(format!("it needs a key; set {key_variable} in .env or in the environment"))
+        if let Some(url) = urls.iter().find(|url| url.scheme() == "http" && !is_own(url, layers)) {
+            let host = url.host_str().unwrap_or_default();
+            return Err(format!(
+                "its key would travel unencrypted; use https, or add {host} to PK_AGENT_OWN_HOSTS"
+            ));
         }
-        (None, Some(file)) => Err(format!(
-            "its base URL comes from {}, so no key from elsewhere is sent there; set both \
-             {url_variable} and {key_variable} in .env, or both in the environment",
-            file.name
-        )),
+        Ok(Some(key.clone()))
+    }
+
+    fn how_to_set(&self, url_file: Option<&Origin>) -> String {
+        let (key_variable, url_variable) = (self.variables[0], self.url_variable);
+        match url_file {
+            None => format!("it needs a key; set {key_variable} in .env or in the environment"),
+            Some(file) => format!(
+                "its base URL comes from {}, so no key from elsewhere is sent there; set both \
+                 {url_variable} and {key_variable} in .env, or both in the environment",
+                file.name
+            ),
+        }
     }
 }

@@ -5,7 +5,9 @@ use std::{collections::BTreeMap, num::NonZeroU32, path::PathBuf};
 use secrecy::SecretString;
 use serde::{Deserialize, Deserializer};
 
-use crate::{ConfigError, ModelId, Price, Provider, Role};
+use crate::{
+    ConfigError, ModelId, Price, Provider, Role, fitting::FittingValues, services::Engine,
+};
 
 /// One source of settings.
 pub(crate) struct Layer {
@@ -42,6 +44,8 @@ pub(crate) struct Values {
     pub store: Option<SecretString>,
     pub prompts: Option<String>,
     pub cache: Option<String>,
+    pub search: Option<Engine>,
+    pub fitting: FittingValues,
     pub profiles: BTreeMap<String, Values>,
 }
 
@@ -162,6 +166,10 @@ impl Values {
             within("temperature", temperature, 0.0, 2.0)?;
         }
         within("the budget in dollars", self.budget.usd, 0.0, 1e9)?;
+        within("max_minutes", self.fitting.max_minutes, 0.001, 1e6)?;
+        if self.fitting.nonmem.as_ref().is_some_and(|nonmem| nonmem.command.is_empty()) {
+            return Err("NONMEM's command is empty".into());
+        }
         for (pattern, model) in &self.models {
             within("timeout_seconds", model.timeout_seconds, 0.001, 86_400.0)?;
             within("retries", model.retries.map(f64::from), 0.0, 20.0)?;

@@ -5,9 +5,11 @@
 
 mod connection;
 mod dotenv;
+mod fitting;
 mod layer;
 mod model;
 mod provider;
+mod services;
 mod settings;
 mod sources;
 #[cfg(test)]
@@ -15,9 +17,11 @@ mod tests;
 mod variables;
 
 pub use connection::Connection;
+pub use fitting::{Fitting, Nonmem};
 pub use model::{ModelId, ModelSettings, Price, Role};
 pub use provider::Provider;
 pub use secrecy::{ExposeSecret, SecretString};
+pub use services::{BlueskyAccount, SearchService};
 pub use settings::{Budget, Settings, StoreLocation};
 pub use sources::{Overrides, Sources};
 

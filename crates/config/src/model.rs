@@ -16,11 +16,13 @@ pub enum Role {
     Reporter,
     /// Plans and calls tools.
     Agent,
+    /// Writes and repairs models for fitting.
+    Fitter,
 }
 
 impl Role {
     /// Every role.
-    pub const ALL: [Self; 3] = [Self::Extractor, Self::Reporter, Self::Agent];
+    pub const ALL: [Self; 4] = [Self::Extractor, Self::Reporter, Self::Agent, Self::Fitter];
 }
 
 impl fmt::Display for Role {
@@ -29,6 +31,7 @@ impl fmt::Display for Role {
             Self::Extractor => "extractor",
             Self::Reporter => "reporter",
             Self::Agent => "agent",
+            Self::Fitter => "fitter",
         })
     }
 }

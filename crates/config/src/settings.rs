@@ -38,7 +38,7 @@ pub enum StoreLocation {
 
 /// The settings of one command.
 pub struct Settings {
-    layers: Vec<Layer>,
+    pub(crate) layers: Vec<Layer>,
     home_folder: Option<PathBuf>,
     data_folder: Option<PathBuf>,
 }
@@ -78,14 +78,16 @@ impl Settings {
         with_fallbacks(self.default_model(), fallbacks)
     }
 
+    fn default_model(&self) -> Option<ModelId> {
+        let model = ModelId { provider: Provider::Anthropic, name: DEFAULT_MODEL.into() };
+        self.dotenv_holds("ANTHROPIC_API_KEY").then_some(model)
+    }
+
     /// Putting a key in this folder's `.env` is a choice. One in the environment may be another
     /// program's.
-    fn default_model(&self) -> Option<ModelId> {
-        let has_key = |layer: &Layer| {
-            layer.origin.is_folder_file && layer.variable(&["ANTHROPIC_API_KEY"]).is_some()
-        };
-        let model = ModelId { provider: Provider::Anthropic, name: DEFAULT_MODEL.into() };
-        self.layers.iter().any(has_key).then_some(model)
+    pub(crate) fn dotenv_holds(&self, key: &'static str) -> bool {
+        let mut files = self.layers.iter().filter(|layer| layer.origin.is_folder_file);
+        files.any(|file| file.variable(&[key]).is_some())
     }
 
     /// A role's temperature. With none, the provider's own applies.
@@ -164,22 +166,25 @@ impl Settings {
 
     /// A folder of prompts that replace the built-in ones.
     pub fn prompts_folder(&self) -> Option<PathBuf> {
-        self.folder(|values| values.prompts.as_deref())
+        self.path_setting(|values| values.prompts.as_deref())
     }
 
     /// The folder of the response cache. Without one, nothing is cached.
     pub fn cache_folder(&self) -> Option<PathBuf> {
-        self.folder(|values| values.cache.as_deref())
+        self.path_setting(|values| values.cache.as_deref())
     }
 
-    fn folder(&self, setting: impl Fn(&Values) -> Option<&str>) -> Option<PathBuf> {
+    pub(crate) fn path_setting(
+        &self,
+        setting: impl Fn(&Values) -> Option<&str>,
+    ) -> Option<PathBuf> {
         self.layers.iter().find_map(|layer| Some(self.path(layer, setting(&layer.values)?)))
     }
 
-    fn path(&self, layer: &Layer, text: &str) -> PathBuf {
-        match (Path::new(text).strip_prefix("~"), &self.home_folder) {
+    pub(crate) fn path(&self, layer: &Layer, text: impl AsRef<Path>) -> PathBuf {
+        match (text.as_ref().strip_prefix("~"), &self.home_folder) {
             (Ok(rest), Some(home)) => home.join(rest),
-            _ => layer.origin.folder.join(text),
+            _ => layer.origin.folder.join(&text),
         }
     }
 }

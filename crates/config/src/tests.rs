@@ -108,10 +108,10 @@ fn a_role_has_its_own_model_until_a_stronger_source_chooses_for_all() {
     assert_eq!(user.models(Role::Reporter), "");
     assert_eq!(
         Role::ALL.map(|role| user.load().unwrap().temperature_for(role)),
-        [Some(0.2), None, None]
+        [Some(0.2), None, None, None]
     );
     user.flags.model = Some("ollama:local".into());
-    assert_eq!(Role::ALL.map(|role| user.models(role)), ["ollama:local"; 3]);
+    assert_eq!(Role::ALL.map(|role| user.models(role)), ["ollama:local"; 4]);
 }
 
 #[test]
@@ -312,4 +312,49 @@ proptest! {
             prop_assert!(message.starts_with("line "));
         }
     }
+}
+
+#[test]
+fn tavily_is_used_only_when_it_was_chosen() {
+    let is_tavily =
+        |user: User| matches!(user.load().unwrap().search(), Ok(SearchService::Tavily(..)));
+    let with_key = || User::new().variable("TAVILY_API_KEY", "tvly-1");
+    assert!(!is_tavily(with_key()));
+    assert!(is_tavily(with_key().variable("PK_AGENT_SEARCH", "tavily")));
+    assert!(is_tavily(User::new().dotenv("TAVILY_API_KEY=tvly-1")));
+    assert!(!is_tavily(User::new().dotenv("TAVILY_API_KEY=tvly-1").toml("search = 'europe_pmc'")));
+
+    let keyless = User::new().toml("search = 'tavily'").load().unwrap().search().unwrap_err();
+    assert!(keyless.to_string().contains("set TAVILY_API_KEY"), "{keyless}");
+}
+
+#[test]
+fn a_bluesky_account_is_whole_and_its_password_stays_with_its_server() {
+    let account = |user: User| user.load().unwrap().bluesky();
+    let named = || User::new().variable("BLUESKY_HANDLE", "@Ada.test");
+    let whole = || named().variable("BLUESKY_APP_PASSWORD", "abcd-efgh");
+    assert!(account(User::new()).unwrap().is_none());
+    assert_eq!(account(whole()).unwrap().unwrap().handle, "ada.test");
+
+    for (user, expected) in [
+        (named(), "set BLUESKY_APP_PASSWORD"),
+        (User::new().variable("BLUESKY_APP_PASSWORD", "abcd-efgh"), "set BLUESKY_HANDLE"),
+        (whole().dotenv("BLUESKY_BASE_URL=https://pds.example"), "no key from elsewhere"),
+        (whole().variable("BLUESKY_BASE_URL", "http://pds.example"), "unencrypted"),
+    ] {
+        let error = account(user).unwrap_err().to_string();
+        assert!(error.contains(expected), "{error}");
+    }
+}
+
+#[test]
+fn fitting_has_defaults_and_paths_that_start_at_their_file() {
+    assert_eq!(User::new().load().unwrap().fitting(), Fitting::default());
+    let user = User::new().variable("PK_AGENT_RSCRIPT", "~/R/Rscript").toml(
+        "[fitting]\nmax_minutes = 5\n[fitting.nonmem]\ncommand = ['nmfe75']\nfolders = ['nm']",
+    );
+    let (fitting, root) = (user.load().unwrap().fitting(), user.root.path());
+    assert_eq!((fitting.max_minutes, fitting.rscript), (5.0, Some(root.join("home/R/Rscript"))));
+    assert_eq!(fitting.nonmem.unwrap().folders, [root.join("work/nm")]);
+    User::new().toml("[fitting.nonmem]\ncommand = []").is_told(&["command is empty"]);
 }

@@ -8,18 +8,21 @@ use crate::{
     ConfigError, Provider,
     layer::{Layer, Origin},
     provider::REGION_VARIABLES,
+    services::SERVICE_VARIABLES,
 };
 
 /// Each variable of ours, and the place in a TOML file that it stands for.
-pub(crate) const OWN_VARIABLES: [(&str, &[&str]); 20] = [
+pub(crate) const OWN_VARIABLES: [(&str, &[&str]); 25] = [
     ("LLM_MODEL", &["model"]),
     ("LLM_MODEL_EXTRACTOR", &["roles", "extractor", "model"]),
     ("LLM_MODEL_REPORTER", &["roles", "reporter", "model"]),
     ("LLM_MODEL_AGENT", &["roles", "agent", "model"]),
+    ("LLM_MODEL_FITTER", &["roles", "fitter", "model"]),
     ("LLM_TEMPERATURE", &["temperature"]),
     ("LLM_TEMPERATURE_EXTRACTOR", &["roles", "extractor", "temperature"]),
     ("LLM_TEMPERATURE_REPORTER", &["roles", "reporter", "temperature"]),
     ("LLM_TEMPERATURE_AGENT", &["roles", "agent", "temperature"]),
+    ("LLM_TEMPERATURE_FITTER", &["roles", "fitter", "temperature"]),
     ("LLM_FALLBACKS", &["fallbacks"]),
     ("LLM_CONTEXT_TOKENS", &["models", "*", "context_tokens"]),
     ("LLM_MAX_OUTPUT_TOKENS", &["models", "*", "max_output_tokens"]),
@@ -29,6 +32,9 @@ pub(crate) const OWN_VARIABLES: [(&str, &[&str]); 20] = [
     ("PK_AGENT_STORE", &["store"]),
     ("PK_AGENT_PROMPTS", &["prompts"]),
     ("PK_AGENT_CACHE", &["cache"]),
+    ("PK_AGENT_SEARCH", &["search"]),
+    ("PK_AGENT_RSCRIPT", &["fitting", "rscript"]),
+    ("PK_AGENT_RUNS", &["fitting", "runs"]),
     ("PK_AGENT_OWN_HOSTS", &["own_hosts"]),
     ("PK_AGENT_BUDGET_USD", &["budget", "usd"]),
     ("PK_AGENT_BUDGET_TOKENS", &["budget", "tokens"]),
@@ -40,7 +46,8 @@ const LISTS: [&str; 2] = ["fallbacks", "own_hosts"];
 fn provider_variables() -> impl Iterator<Item = &'static str> {
     let of_provider =
         |provider: Provider| provider.key_variables().iter().chain(provider.url_variables());
-    Provider::ALL.into_iter().flat_map(of_provider).copied().chain(REGION_VARIABLES)
+    let of_models = Provider::ALL.into_iter().flat_map(of_provider).copied();
+    of_models.chain(REGION_VARIABLES).chain(SERVICE_VARIABLES)
 }
 
 /// Reads the variables that concern us. An empty one counts as unset.

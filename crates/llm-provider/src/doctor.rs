@@ -135,8 +135,8 @@ impl Gateway<'_> {
 
 fn describe_role(role: Role, ids: &[ModelId]) -> Diagnosis {
     match (ids, role) {
-        ([], Role::Agent) => {
-            Diagnosis::new(role, Health::Warning, "no model, so agents cannot run")
+        ([], Role::Agent | Role::Fitter) => {
+            Diagnosis::new(role, Health::Warning, "no model, so it cannot run")
                 .mended_by("set LLM_MODEL in .env, such as ollama:qwen3:8b")
         }
         ([], _) => Diagnosis::new(role, Health::Good, "built-in, with no model"),

@@ -10,7 +10,7 @@ use tokio::{
     time::{Instant, sleep_until},
 };
 
-use crate::{LlmError, http};
+use crate::{ErrorKind, LlmError, transport};
 
 pub(crate) struct Endpoint {
     pub base_url: Url,
@@ -41,7 +41,11 @@ impl Endpoint {
 
     /// The client is built by the first call, so a command that makes none pays nothing.
     pub fn client(&self) -> Result<&Client, LlmError> {
-        let client = self.client.get_or_init(|| http::client(&self.base_url, self.may_use_proxy));
+        let client = self.client.get_or_init(|| {
+            transport::client(&self.base_url, self.may_use_proxy).map_err(|error| {
+                LlmError::new(ErrorKind::BadRequest, transport::root_cause(&error))
+            })
+        });
         client.as_ref().map_err(Clone::clone)
     }
 

@@ -129,7 +129,8 @@ impl LlmError {
         })
     }
 
-    pub(crate) fn after_using(mut self, usage: Usage) -> Self {
+    /// Adds what was used before the failure, such as an answer that was sent back.
+    pub fn after_using(mut self, usage: Usage) -> Self {
         self.usage += usage;
         self
     }

@@ -22,6 +22,7 @@ mod remote;
 mod request;
 mod schema;
 mod scripted;
+pub mod transport;
 mod usage;
 mod wire;
 

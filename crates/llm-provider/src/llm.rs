@@ -52,12 +52,16 @@ impl Llm {
 
     /// Whether a prompt may leave the user's own machines, if only for a fallback.
     pub fn is_hosted(&self) -> bool {
-        match &self.0 {
-            Backend::Scripted(_) => false,
-            Backend::Remote { models, .. } => {
-                models.iter().any(|model| model.settings.connection.is_hosted)
-            }
-        }
+        self.hosted_models().next().is_some()
+    }
+
+    /// The `provider:model` of each model, fallbacks included, that is not on the user's machines.
+    pub fn hosted_models(&self) -> impl Iterator<Item = &str> {
+        let models = match &self.0 {
+            Backend::Scripted(_) => &[][..],
+            Backend::Remote { models, .. } => models,
+        };
+        models.iter().filter(|model| model.settings.connection.is_hosted).map(|model| &*model.id)
     }
 
     /// How many tokens a prompt may hold, with room left for the answer.

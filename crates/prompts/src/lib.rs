@@ -10,25 +10,55 @@ use std::{fs, io};
 
 use sha2::{Digest, Sha256};
 
-/// Every prompt. The default is the embedded set.
-#[derive(Debug, Clone, PartialEq, Eq)]
-pub struct Prompts {
-    /// `extractor.md`: how to read a paper.
-    pub extractor: Prompt,
-    /// `reporter.md`: how to write its summary.
-    pub reporter: Prompt,
-}
+/// Declares [`Prompts`], with one field for each file of the same name.
+macro_rules! prompts {
+    ($($(#[$doc:meta])* $name:ident,)*) => {
+        /// Every prompt. The default is the embedded set.
+        #[derive(Debug, Clone, PartialEq, Eq)]
+        pub struct Prompts {
+            $($(#[$doc])* pub $name: Prompt,)*
+        }
 
-macro_rules! embedded {
-    ($file:literal) => {
-        Prompt { file: $file, source: include_str!(concat!("../../../prompts/", $file)).into() }
+        impl Default for Prompts {
+            fn default() -> Self {
+                Self {
+                    $($name: Prompt {
+                        file: concat!(stringify!($name), ".md"),
+                        source: include_str!(concat!("../../../prompts/", stringify!($name), ".md")).into(),
+                    },)*
+                }
+            }
+        }
+
+        impl Prompts {
+            fn each_mut(&mut self) -> impl Iterator<Item = &mut Prompt> {
+                [$(&mut self.$name),*].into_iter()
+            }
+        }
     };
 }
 
-impl Default for Prompts {
-    fn default() -> Self {
-        Self { extractor: embedded!("extractor.md"), reporter: embedded!("reporter.md") }
-    }
+prompts! {
+    /// How to read a paper.
+    extractor,
+    /// How to write its summary.
+    reporter,
+    /// How to use the PK calculator.
+    calculator,
+    /// How to choose the next step of a research question.
+    research_planner,
+    /// How to take notes from sources.
+    research_summary,
+    /// How to answer from sources.
+    research_answer,
+    /// How to draft a post.
+    post,
+    /// How to write and repair a model for fitting.
+    fitter,
+    /// What the fitter must know of nlmixr2.
+    fitter_nlmixr2,
+    /// What the fitter must know of NONMEM.
+    fitter_nonmem,
 }
 
 impl Prompts {
@@ -55,11 +85,6 @@ impl Prompts {
             prompt.source = read_text(entry.path())?.into();
         }
         Ok(prompts)
-    }
-
-    fn each_mut(&mut self) -> impl Iterator<Item = &mut Prompt> {
-        let Self { extractor, reporter } = self;
-        [extractor, reporter].into_iter()
     }
 }
 

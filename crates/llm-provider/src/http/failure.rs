@@ -1,9 +1,6 @@
 //! Reads providers' errors. A status alone misleads: a 429 may mean "slow down" or "pay up".
 
-use std::{
-    error::Error,
-    time::{Duration, SystemTime},
-};
+use std::time::{Duration, SystemTime};
 
 use reqwest::{StatusCode, header::HeaderMap};
 use serde_json::Value;
@@ -114,11 +111,6 @@ fn seconds(text: &str) -> Option<Duration> {
 
 fn until(date: &str) -> Option<Duration> {
     httpdate::parse_http_date(date).ok()?.duration_since(SystemTime::now()).ok()
-}
-
-/// The innermost cause, which is the one that means something to a user.
-pub(super) fn root_cause(error: &(dyn Error + 'static)) -> String {
-    error.source().map_or_else(|| error.to_string(), root_cause)
 }
 
 #[cfg(test)]

@@ -8,41 +8,19 @@ use std::{pin::pin, time::Duration};
 use bytes::Bytes;
 use futures::{Stream, TryStreamExt, stream};
 use pk_config::{ExposeSecret, SecretString};
-use reqwest::{Client, Response, Url, header::HeaderValue, redirect};
+use reqwest::{Client, Response, Url, header::HeaderValue};
 use serde_json::Value;
 use tokio::time::timeout;
 
 use crate::{
     ErrorKind, LlmError,
+    transport::root_cause,
     wire::{self, Answer, Call, OnText, Parts, Wire},
 };
 
-const CONNECT_TIMEOUT: Duration = Duration::from_secs(10);
 /// How long a server may take to send its usage and close, once the answer has ended.
 const CLOSING_TIME: Duration = Duration::from_secs(2);
 const MAX_REPLY_BYTES: usize = 64 << 20;
-
-/// Builds the client for one server.
-pub(crate) fn client(base_url: &Url, may_use_proxy: bool) -> Result<Client, LlmError> {
-    // This fails only if a provider is already installed, which serves as well.
-    #[expect(deprecated, reason = "ring has no post-quantum key exchange, but builds anywhere")]
-    let _ = rustls::crypto::ring::default_provider().install_default();
-    let mut builder = Client::builder()
-        .user_agent(concat!("pk-agent/", env!("CARGO_PKG_VERSION")))
-        .connect_timeout(CONNECT_TIMEOUT)
-        // A redirect would carry the key and the paper to a server that the user never named.
-        .redirect(redirect::Policy::none());
-    if !may_use_proxy {
-        builder = builder.no_proxy();
-        if base_url.scheme() == "http" {
-            // Loading the system's certificates takes longer than a short local call.
-            builder = builder.tls_certs_only([]);
-        }
-    }
-    builder
-        .build()
-        .map_err(|error| LlmError::new(ErrorKind::BadRequest, failure::root_cause(&error)))
-}
 
 /// Sends a call, and returns the server's response if it accepted it.
 pub(crate) async fn send(
@@ -73,7 +51,7 @@ pub(crate) async fn send(
     let response = request.send().await.map_err(|error| {
         LlmError::new(
             ErrorKind::Unavailable,
-            format!("cannot reach {base_url} ({})", failure::root_cause(&error)),
+            format!("cannot reach {base_url} ({})", root_cause(&error)),
         )
     })?;
     if response.status().is_success() {
@@ -127,8 +105,7 @@ async fn whole_body(response: Response) -> Result<Vec<u8>, LlmError> {
 
 fn chunks(response: Response) -> impl Stream<Item = Result<Bytes, LlmError>> + Send {
     stream::try_unfold((response, MAX_REPLY_BYTES), async |(mut response, room)| {
-        let chunk =
-            response.chunk().await.map_err(|error| broke_off(&failure::root_cause(&error)))?;
+        let chunk = response.chunk().await.map_err(|error| broke_off(&root_cause(&error)))?;
         let Some(chunk) = chunk else { return Ok(None) };
         let too_long = || LlmError::new(ErrorKind::ServerFault, "the reply is longer than 64 MiB");
         let room = room.checked_sub(chunk.len()).ok_or_else(too_long)?;
