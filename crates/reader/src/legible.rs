@@ -3,7 +3,7 @@
 use pk_documents::{MarkKind, Text};
 
 /// Symbols that modelling programs run into a parameter's name, as in `TVCL`.
-const PREFIXES: [&str; 5] = ["TV", "IIV", "BSV", "IOV", "BOV"];
+const PREFIXES: [&str; 6] = ["RUV", "TV", "IIV", "BSV", "IOV", "BOV"];
 
 /// The text without references, with `^` before an exponent and `_` around a subscript.
 pub(crate) fn legible(text: &Text) -> String {
@@ -67,7 +67,9 @@ pub(crate) fn loosened(label: &str) -> String {
     for c in label.chars() {
         let word = &loose[word_start..];
         let is_camel = word.len() > 1 && word.bytes().all(|byte| byte.is_ascii_lowercase());
-        if c.is_ascii_uppercase() && (is_camel || PREFIXES.contains(&word)) {
+        if (c.is_ascii_uppercase() && is_camel)
+            || (c.is_ascii_alphabetic() && PREFIXES.contains(&word))
+        {
             loose.push('_');
             word_start = loose.len();
         }

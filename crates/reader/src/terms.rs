@@ -172,6 +172,7 @@ pub(crate) enum Topic {
     ComplexAbsorption,
     ZeroOrderAbsorption,
     Allometry,
+    ReferenceSubject,
     Age,
     Weight,
     SingleDose,

@@ -2,12 +2,14 @@
 
 use std::collections::{HashMap, HashSet};
 
+use pk_schemas::ParameterKind;
+
 use super::{Set, Source};
 use crate::{
     entry::{Entry, Role},
     measure::Measure,
     table::Series,
-    terms::{QUALIFIERS, Qualifier},
+    terms::{QUALIFIERS, Qualifier, TOPICS, Topic},
 };
 
 /// More blocks than this are groups or subjects, and share no random effects.
@@ -32,6 +34,11 @@ pub(super) fn sets(series: Series) -> Vec<Set> {
         let mut set = Set::new(Source::Table(series.table), heads, block.entries)?;
         set.of_metabolite = (words.has(Qualifier::Metabolite) && !words.has(Qualifier::Parent))
             || set.slots[0].entry.name.of_metabolite;
+        // A bioavailability may be printed once, across the columns of both routes.
+        let routes = TOPICS.find(&set.heads.join(" | "));
+        if routes.has(Topic::Intravenous) && !routes.has_any(&[Topic::Oral, Topic::OtherRoute]) {
+            set.slots.retain(|slot| slot.kind != ParameterKind::F);
+        }
         Some(set)
     };
     let mut sets: Vec<Set> = blocks.into_iter().flat_map(by_variant).filter_map(set).collect();

@@ -16,17 +16,18 @@ pub(super) fn add(model: &mut PkModel, set: &Set) {
         let spread = |scale| Spread::new(entry.printed.value, scale);
         let evidence = entry.evidence.clone();
         match (&entry.role, kind_of(set, &entry.name)) {
-            (&Role::Variability(level, scale), Some(on)) => {
-                if !model.variability.iter().any(|other| (other.on, other.level) == (on, level)) {
-                    let shrinkage_percent = entry.precision.shrinkage_percent;
-                    model.variability.push(Variability {
-                        on,
-                        level,
-                        printed: spread(scale),
-                        shrinkage_percent,
-                        evidence,
-                    });
-                }
+            (&Role::Variability(level, scale), Some(on))
+                if model.variability.iter().all(|other| (other.on, other.level) != (on, level)) =>
+            {
+                let (printed, shrinkage_percent) =
+                    (spread(scale), entry.precision.shrinkage_percent);
+                model.variability.push(Variability {
+                    on,
+                    level,
+                    printed,
+                    shrinkage_percent,
+                    evidence,
+                });
             }
             (Role::Covariance(partner, scale), Some(first)) => {
                 let pair = kind_of(set, partner).filter(|&second| second != first);

@@ -1,7 +1,7 @@
 //! Gives each parameter of a model its entry. Numbering is local: `V2` is peripheral beside a
 //! `V1`, and central beside a `V3`.
 
-use pk_schemas::ParameterKind;
+use pk_schemas::{Dimension, ParameterKind};
 
 use crate::{
     entry::{Entry, Role},
@@ -27,8 +27,8 @@ pub(super) fn assign(entries: Vec<Entry>) -> (Vec<Slot>, Vec<Entry>) {
     pool.sort_by_cached_key(|entry| !entry.has_fitting_unit());
     let mut pool = Pool { entries: pool, slots: Vec::new() };
 
-    let clearances = pool.take(&[M::Clearance]);
-    let mut flows = pool.take(&[M::Flow]);
+    let clearances = pool.take(M::Clearance);
+    let mut flows = pool.take(M::Flow);
     let (central, mut peripheral) =
         pool.volumes(!flows.is_empty() || others.iter().any(is_transfer));
     // Some programs call the flows CL2 and CL3.
@@ -44,12 +44,12 @@ pub(super) fn assign(entries: Vec<Entry>) -> (Vec<Slot>, Vec<Entry>) {
         distinct_count(&peripheral) > 1 && (distinct_count(&flows) > 1 || flows.is_empty());
     let second_volume = split_second(&mut peripheral, has_two_peripherals);
     let second_flow = split_second(&mut flows, has_two_peripherals);
-    let mut bioavailability = pool.take(&[M::Bioavailability]);
+    let mut bioavailability = pool.take(M::Bioavailability);
+    // Beside a reference, any other F is that of another product or route than the model's.
+    let is_relative = bioavailability.iter().any(is_reference);
     // A negative F is on the logit scale, or is a covariate's effect.
-    bioavailability.retain(|entry| entry.printed.value > 0.0);
-    // An F for another product or route than the one whose F is the reference is not the model's.
-    let is_relative = pool.entries.iter().any(is_reference);
-    let (ka, lag) = (pool.take(&[M::AbsorptionRate]), pool.take(&[M::Lag]));
+    bioavailability.retain(|entry| !is_relative && entry.printed.value > 0.0);
+    let (ka, lag) = (pool.take(M::AbsorptionRate), pool.take(M::Lag));
     let filled = [
         (K::CL, clearances),
         (K::V, central),
@@ -59,7 +59,7 @@ pub(super) fn assign(entries: Vec<Entry>) -> (Vec<Slot>, Vec<Entry>) {
         (K::Vp2, second_volume),
         (K::Ka, ka),
         (K::Tlag, lag),
-        (K::F, if is_relative { Vec::new() } else { bioavailability }),
+        (K::F, bioavailability),
     ];
     filled.into_iter().for_each(|(kind, entries)| pool.fill(kind, entries));
     pool.entries.extend(others);
@@ -72,45 +72,39 @@ struct Pool {
 }
 
 impl Pool {
-    /// Takes out the entries of these measures, in the order of the measures.
-    fn take(&mut self, measures: &[Measure]) -> Vec<Entry> {
-        let mut taken = Vec::new();
-        for &measure in measures {
-            taken.extend(
-                self.entries
-                    .extract_if(.., |entry| entry.name.measure == measure && !is_reference(entry)),
-            );
-        }
-        taken
+    /// Takes out the entries of a measure.
+    fn take(&mut self, measure: Measure) -> Vec<Entry> {
+        self.entries.extract_if(.., |entry| entry.name.measure == measure).collect()
     }
 
-    /// The candidates for the central volume, and the peripheral volumes.
+    /// The candidates for the central volume, and the peripheral volumes. `has_transfer` tells
+    /// whether a flow or a rate constant shows that there is a second compartment.
     fn volumes(&mut self, has_transfer: bool) -> (Vec<Entry>, Vec<Entry>) {
-        let mut central = self.take(&[Measure::CentralVolume]);
-        let mut peripheral = self.take(&[Measure::PeripheralVolume]);
+        let mut central = self.take(Measure::CentralVolume);
+        let mut peripheral = self.take(Measure::PeripheralVolume);
         let (mut numbered, plain): (Vec<_>, Vec<_>) =
-            self.take(&[Measure::Volume]).into_iter().partition(|entry| entry.name.index.is_some());
+            self.take(Measure::Volume).into_iter().partition(|entry| entry.name.index.is_some());
         numbered.sort_by_key(|entry| entry.name.index);
         let lowest = numbered.first().and_then(|entry| entry.name.index);
-        let has_plain_central = plain.iter().any(|entry| entry.name.variant.is_empty())
-            && distinct_count(&numbered) < 2;
-        if lowest == Some(1)
-            || (central.is_empty()
-                && !has_plain_central
-                && (peripheral.len() != 1
-                    || !has_transfer
-                    || numbered.len() > 1
-                    || lowest != Some(2)))
-        {
+
+        // The lowest number is central, unless another name claims that: "V, V2" or "Vp, V2, Q".
+        let is_alone = distinct_count(&numbered) == 1;
+        let follows_plain = is_alone && plain.iter().any(|entry| entry.name.variant.is_empty());
+        let follows_plasma = is_alone && has_transfer && peripheral.len() == 1;
+        if lowest == Some(1) || (central.is_empty() && !follows_plain && !follows_plasma) {
             central.extend(numbered.extract_if(.., |entry| entry.name.index == lowest));
         }
         central.extend(plain);
-        if has_transfer || !peripheral.is_empty() || lowest == Some(1) || has_plain_central {
+        // With no other sign of a second compartment, a further number may be a metabolite's.
+        if has_transfer || !peripheral.is_empty() || lowest == Some(1) || follows_plain {
             peripheral.append(&mut numbered);
         }
         self.entries.append(&mut numbered);
-        // Beside a tissue volume, `Vp` is the volume of plasma.
-        if central.is_empty() && distinct_count(&peripheral) > 1 {
+        // Beside a tissue volume `Vp` is the volume of plasma, and alone it is the parent drug's.
+        if central.is_empty()
+            && !peripheral.is_empty()
+            && (distinct_count(&peripheral) > 1 || !has_transfer)
+        {
             central.push(peripheral.remove(0));
         }
         if central.is_empty() && peripheral.is_empty() {
@@ -130,9 +124,15 @@ impl Pool {
     }
 }
 
-/// Whether an entry can be a parameter. One with the unit of something else cannot.
+/// Whether an entry can be a parameter. Chloride in mmol/L cannot. A `ka` in `l/h` is a misprint:
+/// it is kept, and the reviewer is told that it cannot be converted.
 fn is_usable(entry: &Entry) -> bool {
-    let is_misnamed = entry.unit().is_some_and(|unit| !entry.name.measure.accepts(unit));
+    let is_misnamed = entry.unit().is_some_and(|unit| {
+        let may_be_misprint =
+            matches!(unit.dimension, Dimension::Flow | Dimension::Volume | Dimension::Rate);
+        !entry.name.measure.accepts(unit)
+            && (!may_be_misprint || entry.name.measure.is_dimensionless())
+    });
     entry.role == Role::Typical
         && entry.name.measure.is_structural()
         && !entry.is_range
@@ -145,7 +145,7 @@ fn is_transfer(entry: &Entry) -> bool {
 
 /// A bioavailability of exactly 1 or 100% is a reference, and no result.
 fn is_reference(entry: &Entry) -> bool {
-    entry.name.measure == Measure::Bioavailability && [1.0, 100.0].contains(&entry.printed.value)
+    [1.0, 100.0].contains(&entry.printed.value)
 }
 
 /// Whether two entries are for different compartments, and not one value in two units.

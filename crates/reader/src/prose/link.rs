@@ -159,7 +159,7 @@ impl Sentence<'_> {
             .iter()
             .any(|cue| cue.term == Cue::Variability && tie.gap.contains(&cue.span.start));
         let is_a_share = self.text[figure.end..].starts_with(" of ")
-            && mention.name.measure == Measure::Bioavailability;
+            && (mention.name.measure == Measure::Bioavailability || tie.continues);
         let is_a_strength = words.trim_end().ends_with(char::is_uppercase);
         tie.is_direct || !(is_spread || is_a_share || is_a_strength)
     }

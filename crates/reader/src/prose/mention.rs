@@ -5,13 +5,22 @@ use std::ops::Range;
 use crate::{
     figure::{PrintedUnit, moved, skip_spaces},
     measure::{Measure, Name},
-    terms::{CUES, Cue, QUALIFIERS},
+    terms::{CUES, Cue, QUALIFIERS, Qualifier},
     vocabulary::{Match, Matches, is_joint, word_end},
 };
 
 /// How many words before a name, and how many after it, may describe it.
 const WORDS_BEFORE: usize = 4;
 const WORDS_AFTER: usize = 7;
+
+const NARROWING: [Qualifier; 6] = [
+    Qualifier::Partial,
+    Qualifier::Central,
+    Qualifier::Peripheral,
+    Qualifier::Between,
+    Qualifier::SteadyState,
+    Qualifier::Apparent,
+];
 
 /// One naming of a measure: "apparent clearance (CL/F)" is one.
 #[derive(Debug, Clone)]
@@ -87,6 +96,15 @@ fn read(text: &str, found: &Match<Measure>, room: Range<usize>) -> Mention {
     let is_weak =
         (written.chars().count() == 1 || is_common) && name.measure == found.term && !name.over_f;
     let unit = bracketed_unit(text, span.end).filter(|unit| name.measure.accepts(unit.unit));
+    // "Renal clearance" is quoted whole, since "clearance" alone would be another quantity.
+    let narrowing = words.iter().filter(|word| NARROWING.contains(&word.term));
+    for word in narrowing.map(|word| moved(&word.span, start)) {
+        span = span.start.min(word.start)..if unit.is_some() {
+            span.end
+        } else {
+            span.end.max(word.end)
+        };
+    }
     Mention { name, span, unit, is_weak }
 }
 

@@ -5,10 +5,12 @@ mod population;
 mod route;
 mod scaling;
 mod structure;
+mod votes;
 
 use pk_schemas::{Evidence, PkModel, Population, Reported, ResidualKind};
 
 pub(crate) use self::drug::drug;
+use self::votes::Votes;
 use crate::{
     model::{Set, Source},
     paper::Paper,
@@ -22,9 +24,9 @@ pub(crate) struct Study<'a> {
     drug: Option<&'a str>,
     /// The matrix, if the abstract names just one.
     matrix: Option<&'static str>,
-    routes: route::Votes,
+    routes: Votes,
     /// The routes that the captions and heads of the sets name.
-    tabled_routes: route::Votes,
+    tabled_routes: Votes,
     /// The number of compartments that the text settles on.
     compartments: Option<(u8, Evidence)>,
     population: Population,
@@ -34,13 +36,16 @@ pub(crate) struct Study<'a> {
 
 impl<'a> Study<'a> {
     pub fn new(paper: &'a Paper<'a>, drug: Option<&'a str>, sets: &[Set]) -> Self {
+        let with_set = |votes: Votes, set: &Set| {
+            votes.with(&caption_topics(paper, set), 1).with(&TOPICS.find(&set.heads.join(" | ")), 1)
+        };
         let summary = paper.summary().flat_map(|passage| MATRICES.find(passage.text()).to_vec());
         Self {
             paper,
             drug,
             matrix: only(summary.map(|found| found.term)),
-            tabled_routes: route::Votes::of_sets(paper, sets),
-            routes: route::Votes::of(paper),
+            tabled_routes: sets.iter().fold(Votes::default(), with_set),
+            routes: Votes::of_paper(paper),
             compartments: structure::stated_compartments(paper),
             population: population::read(paper),
             // With several groups, nothing ties a dose to one of them.

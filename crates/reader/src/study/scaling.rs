@@ -6,14 +6,17 @@ use pk_schemas::{
 
 use crate::{
     equation::equations,
+    figure::Figure,
     legible::legible,
     measure::Name,
     model::{Set, Source, kind_of},
     paper::Paper,
-    terms::{Part, Topic},
+    terms::{Part, TOPICS, Topic},
 };
 
 const WEIGHT_NAMES: [&str; 8] = ["wt", "bw", "tbw", "wgt", "weight", "bodyweight", "bwt", "abw"];
+/// How many bytes after "for a typical" the weight may come.
+const WEIGHT_REACH: usize = 90;
 const MOST_TERMS: usize = 40;
 
 /// The power terms of the equations in a paper's text.
@@ -87,7 +90,14 @@ impl Scaling {
             .next()
             .map(|evidence| (None, evidence.clone()));
         let is_per_kg = model.parameters.iter().any(|parameter| parameter.per().is_some());
-        let (kg, evidence) = in_unit.or(in_equation).or(unreported.filter(|_| !is_per_kg))?;
+        let in_table = model.parameters.first().and_then(|parameter| {
+            let evidence = &parameter.evidence;
+            let mut texts =
+                [&evidence.quote].into_iter().chain(&evidence.caption).chain(&evidence.footnotes);
+            Some((Some(texts.find_map(|text| weight_in_words(text))?), evidence.clone()))
+        });
+        let (kg, evidence) =
+            in_unit.or(in_equation).or(in_table).or(unreported.filter(|_| !is_per_kg))?;
         Some(ReferenceWeight { kg, evidence })
     }
 }
@@ -139,6 +149,23 @@ fn merge(effects: &mut Vec<CovariateEffect>, term: CovariateEffect) {
         Some(_) => {}
         None => effects.push(term),
     }
+}
+
+/// The weight in "for a 70 kg adult" or "for a typical subject weighing 1.5 kg".
+fn weight_in_words(text: &str) -> Option<f64> {
+    let topics = TOPICS.find(text);
+    topics.iter().filter(|found| found.term == Topic::ReferenceSubject).find_map(|found| {
+        let clause = text[found.span.end..text.floor_char_boundary(found.span.end + WEIGHT_REACH)]
+            .split(". ")
+            .next()?;
+        let mut figures =
+            clause.match_indices(' ').filter_map(|(at, _)| Figure::at(clause, at + 1));
+        let is_weight = |figure: &Figure| {
+            !figure.is_range
+                && figure.unit.as_ref().is_some_and(|unit| &clause[unit.span.clone()] == "kg")
+        };
+        figures.find(is_weight).map(|figure| figure.number.value)
+    })
 }
 
 fn is_weight(covariate: &str) -> bool {

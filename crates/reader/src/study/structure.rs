@@ -6,7 +6,7 @@ use pk_schemas::{Analysis, Evidence, Feature, FeatureKind, ParameterKind, PkMode
 
 use super::Study;
 use crate::{
-    entry::Role,
+    entry::{Entry, Role},
     measure::Measure,
     model::Set,
     paper::{Paper, Passage},
@@ -16,6 +16,16 @@ use crate::{
 
 const COMPARTMENTS: [Topic; 3] =
     [Topic::OneCompartment, Topic::TwoCompartments, Topic::ThreeCompartments];
+
+const FEATURES: [(FeatureKind, Topic); 7] = [
+    (FeatureKind::SaturableElimination, Topic::SaturableElimination),
+    (FeatureKind::TimeVaryingClearance, Topic::TimeVaryingClearance),
+    (FeatureKind::Maturation, Topic::Maturation),
+    (FeatureKind::NonlinearBinding, Topic::NonlinearBinding),
+    (FeatureKind::Recirculation, Topic::Recirculation),
+    (FeatureKind::TransitAbsorption, Topic::TransitAbsorption),
+    (FeatureKind::ComplexAbsorption, Topic::ComplexAbsorption),
+];
 
 // How much a mention of a number of compartments counts.
 const IN_ABSTRACT: u32 = 4;
@@ -96,76 +106,58 @@ pub(super) fn describe(
 }
 
 fn analysis(set: &Set, study: &Study<'_>, caption: &Matches<Topic>) -> Option<Analysis> {
-    let is_population = set.has_random_effects() || caption.has(Topic::PopulationAnalysis);
-    let is_central = set
-        .get(ParameterKind::V)
-        .is_some_and(|volume| volume.name.measure == Measure::CentralVolume);
-    let has_micro_constants = set.has(ParameterKind::Q)
+    let volume = set.get(ParameterKind::V).map(|volume| volume.name.measure);
+    let has_compartments = set.has(ParameterKind::Q)
         || set.has(ParameterKind::Vp)
-        || is_central
+        || volume == Some(Measure::CentralVolume)
         || set.other(&[Measure::TransferRate]).is_some();
-    let is_model_free = caption.has(Topic::NonCompartmental);
-    let has_exposures =
-        set.is_tabled() && set.other(&[Measure::Auc, Measure::Peak, Measure::PeakTime]).is_some();
-    let names_compartments = study.compartments.is_some() || caption.has_any(&COMPARTMENTS);
-    let paper_is_model_free = study.paper.mentions(Topic::NonCompartmental);
-    let is_fitted = has_micro_constants
+    let text_names_structure = study.compartments.is_some();
+    let is_fitted = has_compartments
         || caption.has_any(&COMPARTMENTS)
-        || (set.has(ParameterKind::Ka) && names_compartments);
-    Some(match () {
-        _ if set.has_random_effects() && !is_model_free => Analysis::Population,
-        _ if is_model_free && !has_micro_constants => Analysis::NonCompartmental,
-        _ if is_population => Analysis::Population,
-        _ if !is_fitted
-            && (has_exposures && (paper_is_model_free || !names_compartments)
-                || paper_is_model_free && !names_compartments) =>
-        {
-            Analysis::NonCompartmental
-        }
-        _ if study.paper.is_about(Topic::PopulationAnalysis) => Analysis::Population,
-        _ if is_fitted || names_compartments => Analysis::Compartmental,
-        _ => return None,
-    })
+        || (set.has(ParameterKind::Ka) && text_names_structure);
+
+    // Any two of these show that no model was fitted.
+    let exposures = [Measure::Auc, Measure::Peak, Measure::PeakTime];
+    let signs_of_no_model = [
+        set.is_tabled() && set.other(&exposures).is_some(),
+        study.paper.mentions(Topic::NonCompartmental),
+        !text_names_structure,
+    ];
+    if caption.has(Topic::NonCompartmental) && !has_compartments {
+        Some(Analysis::NonCompartmental)
+    } else if set.has_random_effects() || caption.has(Topic::PopulationAnalysis) {
+        Some(Analysis::Population)
+    } else if !is_fitted && signs_of_no_model.into_iter().filter(|&holds| holds).count() > 1 {
+        Some(Analysis::NonCompartmental)
+    } else if study.paper.is_about(Topic::PopulationAnalysis) {
+        Some(Analysis::Population)
+    } else {
+        (is_fitted || text_names_structure).then_some(Analysis::Compartmental)
+    }
 }
 
 /// A feature is recorded if the set has a parameter of it, or the abstract affirms it.
 fn features(set: &Set, study: &Study<'_>) -> Vec<Feature> {
-    let in_abstract = |topic| study.affirms(topic, &[Part::Abstract]);
-    let by_measure = |measure| set.other(&[measure]).map(|entry| entry.evidence.clone());
-    let by_role = |kind| {
-        set.others
-            .iter()
-            .find(|entry| entry.role == Role::Feature(kind))
-            .map(|entry| entry.evidence.clone())
+    let feature = |(kind, topic)| {
+        let tabled = parameter_of(kind, set).map(|entry| entry.evidence.clone());
+        Some(Feature {
+            kind,
+            evidence: tabled.or_else(|| study.affirms(topic, &[Part::Abstract]))?,
+        })
     };
-    let has_several_rates = set.slots.iter().find(|slot| {
-        slot.kind == ParameterKind::Ka
-            && slot.rivals.iter().any(|rival| rival.name.index != slot.entry.name.index)
-    });
-    let mixed_order = by_measure(Measure::InputDuration).filter(|_| set.has(ParameterKind::Ka));
-    let found = [
-        (
-            FeatureKind::SaturableElimination,
-            by_measure(Measure::MaximumRate),
-            Topic::SaturableElimination,
-        ),
-        (
-            FeatureKind::TimeVaryingClearance,
-            by_role(FeatureKind::TimeVaryingClearance),
-            Topic::TimeVaryingClearance,
-        ),
-        (FeatureKind::Maturation, by_role(FeatureKind::Maturation), Topic::Maturation),
-        (FeatureKind::NonlinearBinding, None, Topic::NonlinearBinding),
-        (FeatureKind::Recirculation, None, Topic::Recirculation),
-        (FeatureKind::TransitAbsorption, by_measure(Measure::Transit), Topic::TransitAbsorption),
-        (
-            FeatureKind::ComplexAbsorption,
-            mixed_order.or(has_several_rates.map(|slot| slot.entry.evidence.clone())),
-            Topic::ComplexAbsorption,
-        ),
-    ];
-    let feature = |(kind, tabled, topic): (FeatureKind, Option<Evidence>, Topic)| {
-        Some(Feature { kind, evidence: tabled.or_else(|| in_abstract(topic))? })
-    };
-    found.into_iter().filter_map(feature).collect()
+    FEATURES.into_iter().filter_map(feature).collect()
+}
+
+fn parameter_of(feature: FeatureKind, set: &Set) -> Option<&Entry> {
+    match feature {
+        FeatureKind::SaturableElimination => set.other(&[Measure::MaximumRate]),
+        FeatureKind::TransitAbsorption => set.other(&[Measure::Transit]),
+        // A zero-order input beside ka, or a ka1 and a ka2.
+        FeatureKind::ComplexAbsorption => {
+            let ka = set.slots.iter().find(|slot| slot.kind == ParameterKind::Ka)?;
+            let second = ka.rivals.iter().find(|rival| rival.name.index != ka.entry.name.index);
+            set.other(&[Measure::InputDuration]).or(second)
+        }
+        _ => set.others.iter().find(|entry| entry.role == Role::Feature(feature)),
+    }
 }

@@ -1,12 +1,15 @@
 //! Makes entries of the cells where a row meets a column of estimates and its neighbours.
 
-use pk_documents::{MarkKind, Table};
+use pk_documents::{MarkKind, Table, Text};
 use pk_schemas::{Estimation, Evidence, Level, Number, Position, ResidualKind, Scale, Statistic};
 
 use super::{
     column::{Column, Content},
-    row::{Meaning, scale_of},
-    sheet::{Sheet, Spot},
+    notes,
+    row::Meaning,
+    section::scale_of,
+    sheet::{Row, Sheet},
+    spot::Spot,
 };
 use crate::{
     entry::{Entry, Role},
@@ -27,6 +30,7 @@ pub(super) struct Reader<'a> {
     general_words: Matches<Head>,
     /// The scale that the footnotes give to variability.
     noted_scale: Option<Scale>,
+    fixed_marks: Vec<&'a str>,
     has_decimal_commas: bool,
 }
 
@@ -38,7 +42,7 @@ impl<'a> Reader<'a> {
         columns: &'a [Column],
         notes: &str,
     ) -> Self {
-        let spots = sheet.rows.iter().flat_map(|row| row.cells.iter().flatten());
+        let spots = sheet.rows.iter().flat_map(Row::spots);
         let numbers = spots.filter_map(|spot| Some((&spot.text, spot.figure.as_ref()?)));
         let numbers: Vec<_> = numbers
             .filter(|(_, figure)| figure.number.value.fract() != 0.0)
@@ -46,15 +50,19 @@ impl<'a> Reader<'a> {
             .collect();
         let has_decimal_commas = !numbers.is_empty()
             && numbers.iter().all(|number| !number.contains(['.', '·', '^', 'e', 'E']));
-        let clauses = notes
-            .split(';')
-            .flat_map(|clause| clause.split(". "))
-            .map(|clause| QUALIFIERS.find(clause));
-        let noted_scale = clauses
-            .filter(|words| words.has(Qualifier::BetweenSubject))
-            .find_map(|words| scale_of(&words));
+        let noted_scale = notes::scale_of_variability(notes);
+        let fixed_marks = notes::marks_of_fixed_values(table);
         let general_words = HEADS.find(&format!("{} | {}", sheet.corner, table.caption));
-        Self { index, table, sheet, columns, general_words, noted_scale, has_decimal_commas }
+        Self {
+            index,
+            table,
+            sheet,
+            columns,
+            general_words,
+            noted_scale,
+            fixed_marks,
+            has_decimal_commas,
+        }
     }
 
     pub fn heads(&self, column: usize) -> Vec<String> {
@@ -68,11 +76,16 @@ impl<'a> Reader<'a> {
         // The entry that the next column of RSEs or intervals is about.
         let mut subject = entries.len().checked_sub(1);
         let mut low_end = None;
-        let neighbours = (at + 1..self.columns.len())
-            .take_while(|&next| self.columns[next].content != Content::Estimates);
-        for next in neighbours {
+        for next in at + 1..self.columns.len() {
+            // The bootstrap's columns may stand between the estimates and their variability.
+            let is_of_bootstrap = self.columns[next].words.has(Head::Resampled)
+                && !self.columns[at].words.has(Head::Resampled);
             let spot = meaning.row.cells[next].as_deref().filter(|spot| !spot.is_blank());
             match (self.columns[next].content, spot, subject) {
+                (Content::Estimates | Content::Variability(_), ..) if is_of_bootstrap => {
+                    subject = None
+                }
+                (Content::Estimates, ..) => break,
                 (Content::Variability(level), ..) => {
                     // Under "IIV/IOV*", a mark sets a value between occasions apart.
                     let is_marked = spot.is_some_and(|spot| {
@@ -103,15 +116,10 @@ impl<'a> Reader<'a> {
     fn entry(&self, meaning: &Meaning<'_>, at: usize, role: Role) -> Option<Entry> {
         let spot = meaning.row.cells[at].as_deref()?;
         let figure = spot.figure.as_ref().filter(|_| !spot.text.starts_with(['(', '[']))?;
-        let label: Vec<_> = meaning.row.stub.iter().map(|spot| spot.printed.as_str()).collect();
-        let label = label.join(" | ");
+        let label = &meaning.title;
         let evidence = Evidence {
             column_heads: self.heads(at),
-            row_group: meaning
-                .group
-                .clone()
-                .filter(|_| role == Role::Typical)
-                .or(meaning.heading.clone().filter(|_| role != Role::Typical)),
+            row_group: meaning.group.clone(),
             position: Some(Position::Cell {
                 table: self.index,
                 row: spot.cell.rows.start,
@@ -123,74 +131,65 @@ impl<'a> Reader<'a> {
                 super::place(self.table, self.index),
             )
         };
-        let mut entry =
-            Entry::new(meaning.label.name.clone(), &label, &spot.text, figure, evidence);
+        let mut entry = Entry::new(meaning.label.name.clone(), label, &spot.text, figure, evidence);
         entry.role = self.with_scale(role, spot, figure, at);
         if entry.printed.unit.is_none() && matches!(entry.role, Role::Typical | Role::Residual(..))
         {
             entry.printed.unit = meaning.label.unit.clone();
         }
-        // `1,784` is a thousand and more, unless the table's other numbers have decimal commas.
-        entry.other_reading = match entry.other_reading {
-            Some(decimal)
-                if entry.written.0.contains(',') && entry.printed.value.fract() == 0.0 =>
-            {
-                self.has_decimal_commas
-                    .then(|| std::mem::replace(&mut entry.printed.value, decimal))
-            }
-            other => other.filter(|_| entry.written.0.contains('×')),
-        };
-        let texts = meaning.row.stub.iter().map(|stub| &stub.cell.text).chain([&spot.cell.text]);
-        entry.doubt = texts
-            .flat_map(|text| text.doubts())
-            .map(|doubt| doubt.kind)
-            .next()
-            .or(self.table.doubt);
-        if meaning.label.words.has(Qualifier::Fixed) || says_fixed(spot) {
-            entry.estimation = Estimation::Fixed;
-        }
+        self.settle_comma(&mut entry);
+        let texts = || meaning.row.stub.iter().map(|stub| &stub.cell.text).chain([&spot.cell.text]);
+        let doubt = texts().flat_map(Text::doubts).map(|doubt| doubt.kind).next();
+        entry.doubt = doubt.or(self.table.doubt);
+        let is_marked =
+            texts().flat_map(notes::marks).any(|(_, mark)| self.fixed_marks.contains(&mark));
         if spot.cell.text.marks().iter().any(|mark| mark.kind == MarkKind::Citation) {
             entry.estimation = Estimation::Borrowed;
+        } else if is_marked || meaning.label.words.has(Qualifier::Fixed) || says_fixed(spot) {
+            entry.estimation = Estimation::Fixed;
         }
-        self.note_statistics(&mut entry, figure, &HEADS.find(&label), at);
+        self.note_statistics(&mut entry, figure, &HEADS.find(label), at);
         Some(entry)
+    }
+
+    /// A comma is read as in the table's other numbers. Only `1,784` among decimal commas, and
+    /// `4,8` among decimal points, stay in doubt.
+    fn settle_comma(&self, entry: &mut Entry) {
+        let Some(other) = entry.other_reading.filter(|_| entry.written.0.contains(',')) else {
+            return;
+        };
+        let is_read_as_decimal = entry.printed.value.fract() != 0.0;
+        if is_read_as_decimal == self.has_decimal_commas {
+            entry.other_reading = None;
+        } else if self.has_decimal_commas {
+            entry.other_reading = Some(std::mem::replace(&mut entry.printed.value, other));
+        }
     }
 
     /// Settles the scale of a random effect: by the cell, else the label, the heads or the notes.
     fn with_scale(&self, mut role: Role, spot: &Spot<'_>, figure: &Figure, at: usize) -> Role {
-        let is_between_subjects = matches!(role, Role::Variability(..));
+        let is_variability = matches!(role, Role::Variability(..));
         let is_relative =
-            is_between_subjects || matches!(role, Role::Residual(ResidualKind::Proportional, _));
-        if let Role::Variability(_, scale) | Role::Residual(_, scale) | Role::Covariance(_, scale) =
+            is_variability || matches!(role, Role::Residual(ResidualKind::Proportional, _));
+        let (Role::Variability(_, scale) | Role::Residual(_, scale) | Role::Covariance(_, scale)) =
             &mut role
-        {
-            let in_cell =
-                scale_of(&QUALIFIERS.find(
-                    spot.text[figure.span.end..].split(['(', '[']).next().unwrap_or_default(),
-                ));
-            let column = &self.columns[at];
-            let in_heads = || {
-                scale_of(&QUALIFIERS.find(&column.text))
-                    .filter(|_| column.content != Content::Estimates)
-            };
-            let elsewhere = || in_heads().or(self.noted_scale.filter(|_| is_between_subjects));
-            let stated =
-                in_cell.or((*scale != Scale::Unclear).then_some(*scale)).or_else(elsewhere);
-            *scale = match stated {
-                // `0.0488 (22.4%)` under a head that names both.
-                Some(Scale::CvPercent)
-                    if in_cell.is_none() && is_between_subjects && figure.number.value < 1.0 =>
-                {
-                    Scale::Unclear
-                }
-                Some(Scale::Variance | Scale::Sd)
-                    if is_relative && figure.number.value > LARGEST_VARIANCE =>
-                {
-                    Scale::Unclear
-                }
-                stated => stated.unwrap_or(Scale::Unclear),
-            };
-        }
+        else {
+            return role;
+        };
+        let stated_in = |text: &str| scale_of(&QUALIFIERS.find(text));
+        let in_cell = spot.text[figure.span.end..].split(['(', '[']).next().and_then(stated_in);
+        let in_label = Some(*scale).filter(|&scale| scale != Scale::Unclear);
+        let column = &self.columns[at];
+        let in_heads = stated_in(&column.text).filter(|_| column.content != Content::Estimates);
+        let in_notes = self.noted_scale.filter(|_| is_variability);
+        // Words elsewhere are not believed against the size of the number.
+        let is_credible = |scale: &Scale| match scale {
+            Scale::CvPercent => !is_variability || figure.number.value >= 1.0,
+            Scale::Variance | Scale::Sd => !is_relative || figure.number.value <= LARGEST_VARIANCE,
+            _ => true,
+        };
+        let elsewhere = [in_label, in_heads, in_notes].into_iter().flatten().find(is_credible);
+        *scale = in_cell.or(elsewhere).unwrap_or(Scale::Unclear);
         role
     }
 

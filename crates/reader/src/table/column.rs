@@ -2,7 +2,10 @@
 
 use pk_schemas::Level;
 
-use super::sheet::{Sheet, are_same, joined};
+use super::{
+    sheet::Sheet,
+    spot::{are_same, joined},
+};
 use crate::{
     terms::{HEADS, Head},
     vocabulary::Matches,

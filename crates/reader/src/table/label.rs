@@ -1,11 +1,13 @@
 //! What a row's label says: `CL/F (L/h)`, `ω²V`, `Weight on CL`, `θ2`.
 
-use std::ops::Range;
-
 use pk_schemas::{Dimension, Unit};
 
+use super::{
+    notes::definition,
+    unit::{units, unknown_unit, whole_unit},
+};
 use crate::{
-    equation::thetas,
+    equation::{Equation, thetas},
     figure::PrintedUnit,
     legible::loosened,
     measure::{Measure, Name},
@@ -28,7 +30,10 @@ pub(super) struct Label {
     pub words: Matches<Qualifier>,
     /// Whether it names creatinine clearance or the like, as well as a parameter.
     pub names_physiology: bool,
+    /// The 2 of `θ2`.
     pub theta: Option<u8>,
+    /// Whether that theta is the first of an equation, and so a typical value.
+    pub is_first_theta: Option<bool>,
     /// Whether the row's cells have a fitting unit, though the label has none.
     pub has_unit_in_cells: bool,
 }
@@ -79,6 +84,7 @@ impl Label {
             words,
             names_physiology,
             theta,
+            is_first_theta: None,
             has_unit_in_cells: false,
         }
     }
@@ -95,6 +101,34 @@ impl Label {
 
     pub fn fits(&self, unit: Unit) -> bool {
         unit.dimension != Dimension::Fraction && self.name.measure.accepts(unit)
+    }
+
+    /// Whether its unit, if it has one, allows it to be of that measure.
+    pub fn may_be(&self, measure: Measure) -> bool {
+        let unit = self.unit.as_ref().and_then(|unit| unit.parse::<Unit>().ok());
+        unit.is_none_or(|unit| unit.dimension == Dimension::Fraction || measure.accepts(unit))
+    }
+
+    /// Takes another's name, and keeps the words that set this row apart.
+    pub fn take_name(&mut self, name: &Name) {
+        self.name = Name { variant: std::mem::take(&mut self.name.variant), ..name.clone() };
+    }
+
+    /// Names a theta after the equation that it is in.
+    pub fn bind_theta(&mut self, equations: &[Equation<'_>]) {
+        let has_it = |equation: &&Equation<'_>| equation.thetas().any(|it| Some(it) == self.theta);
+        let Some(equation) = equations.iter().find(has_it) else { return };
+        if !self.is_named() {
+            self.take_name(&equation.name);
+        }
+        if let Some(term) = equation.power_terms().find(|term| term.theta == self.theta) {
+            self.name.variant = term.covariate.to_owned();
+        }
+        let is_first = equation.thetas().next() == self.theta;
+        if is_first && self.unit.is_none() {
+            self.unit = Self::read(equation.left).unit;
+        }
+        self.is_first_theta = Some(is_first);
     }
 
     /// Takes in what the footnotes say of its symbol: `V3, apparent central volume (L)`.
@@ -155,51 +189,6 @@ fn is_suffix(text: &str, name: &Match<Measure>) -> bool {
     name.span.len() <= 2
         && (follows_unknown_letter
             || (before.ends_with(|c: char| c.is_ascii_digit()) && !name.term.is_structural()))
-}
-
-/// The units in a label: in brackets, after a comma or "in", in a cell of their own, or last.
-fn units(text: &str) -> Vec<PrintedUnit> {
-    let mut units: Vec<PrintedUnit> = Vec::new();
-    let starts = text.match_indices(['(', '[', ',', ';', '|', ' ']).map(|(at, _)| at + 1);
-    for start in std::iter::once(0).chain(starts) {
-        let is_inside_last = units.last().is_some_and(|last| start <= last.span.end);
-        if is_inside_last || text[start..].starts_with([' ', '(', '[']) {
-            continue;
-        }
-        let Some(unit) = PrintedUnit::at(text, start) else { continue };
-        let (before, after) = (text[..start].trim_end(), text[unit.span.end..].trim_start());
-        let is_opened = before.ends_with(['(', '[', ',', ';', '|']) || before.ends_with(" in");
-        let is_closed =
-            after.is_empty() || after.starts_with([')', ']', ',', ';', '|', '(', '[', '*', '†']);
-        // Not the unit of another number, as in "for a 70 kg patient" or "AUC 0–24 h".
-        let follows_number = before.ends_with(|c: char| c.is_ascii_digit())
-            && before.rsplit(' ').next().is_some_and(|word| !word.starts_with(char::is_alphabetic));
-        let is_subscript = text[..start].ends_with(',') && unit.span.len() == 1;
-        let is_compound = text[unit.span.clone()].contains('/');
-        if !follows_number && !is_subscript && (is_closed || (is_opened && is_compound)) {
-            units.push(unit);
-        }
-    }
-    units
-}
-
-/// A unit with the part that the grammar could not read, so that a basis is never dropped.
-fn whole_unit(text: &str, span: Range<usize>) -> Range<usize> {
-    let rest = &text[span.end..];
-    let goes_on = rest.trim_start().starts_with(['/', '·', '^']) || rest.starts_with(" per ");
-    let tail = rest.find([')', ']', '|', ',', ';']).unwrap_or(rest.len());
-    span.start..span.end + if goes_on { tail } else { 0 }
-}
-
-/// A bracket that looks like a unit, though the grammar does not know it: `(×10^3 L/h)`.
-fn unknown_unit(text: &str) -> Option<Range<usize>> {
-    text.match_indices(['(', '[']).find_map(|(at, _)| {
-        let inside = text[at + 1..].split([')', ']', ';']).next()?;
-        let has_unit = inside.split([' ', '/']).any(|word| {
-            word.parse::<Unit>().is_ok_and(|unit| unit.dimension != Dimension::Fraction)
-        });
-        (has_unit && inside.contains(['/', '^', '×'])).then(|| at + 1..at + 1 + inside.len())
-    })
 }
 
 /// A symbol with an unknown subscript run into it, such as `CLtac` or `Vmet`. Its unit vouches for it.
@@ -266,6 +255,7 @@ fn unknown_words(text: &str, names: &[Match<Measure>], words: &Matches<Qualifier
     };
     let known = names
         .iter()
+        .filter(|name| name.term != Measure::Physiology)
         .map(|name| &name.span)
         .chain(words.iter().filter(tells_apart).map(|word| &word.span));
     let known: Vec<_> = known.chain(heads.iter().map(|head| &head.span)).collect();
@@ -277,28 +267,4 @@ fn unknown_words(text: &str, names: &[Match<Measure>], words: &Matches<Qualifier
         left.split_whitespace().filter(|word| word.contains(char::is_alphabetic)).collect();
     left.dedup();
     left.join(" ")
-}
-
-/// The words that follow a symbol in a list of abbreviations.
-fn definition<'a>(notes: &'a str, symbol: &str) -> Option<&'a str> {
-    let is_word = symbol.len() > 3 && symbol.chars().skip(1).all(char::is_lowercase);
-    if symbol.is_empty() || is_word {
-        return None;
-    }
-    notes.match_indices(symbol).find_map(|(at, _)| {
-        let rest = notes[at + symbol.len()..].trim_start_matches('_');
-        let words = rest.trim_start_matches([' ', ',', ':', '=', '—', '–']);
-        let stands_alone = !notes[..at].ends_with(|c: char| c.is_alphanumeric() || c == '_')
-            && words.len() < rest.len();
-        let words =
-            words[..words.floor_char_boundary(120)].split([';', ',']).next()?.split(". ").next()?;
-        // "V2 and V3 are the central and peripheral volumes" defines neither by itself.
-        let is_shared = words.starts_with("and ") || notes[..at].ends_with("and ");
-        let is_equation = rest.trim_start().starts_with('=') && thetas(words).next().is_some();
-        (stands_alone
-            && !is_shared
-            && !is_equation
-            && !notes[..at].trim_end().ends_with(['=', '×', '^']))
-        .then_some(words)
-    })
 }

@@ -3,10 +3,16 @@
 mod cell;
 mod column;
 mod label;
+mod notes;
 mod row;
+mod section;
 mod sheet;
+mod spot;
+mod unit;
 
-use pk_documents::{ParagraphKind, Table};
+use std::cell::LazyCell;
+
+use pk_documents::{Table, Text};
 
 use self::{
     cell::Reader,
@@ -24,6 +30,9 @@ use crate::{
 const NAMING_ROWS: usize = 6;
 const NAMING_COLUMNS: usize = 3;
 
+/// Each label is looked up in the notes, so only this many bytes of them are read.
+const LONGEST_NOTES: usize = 8000;
+
 /// One column of estimates, with the variability and precision from the columns beside it.
 pub(crate) struct Series {
     /// The table's index in the document.
@@ -35,9 +44,21 @@ pub(crate) struct Series {
 
 /// The series of every table that names a `wanted` measure.
 pub(crate) fn series(paper: &Paper<'_>, wanted: impl Fn(Measure) -> bool) -> Vec<Series> {
+    let formulas = LazyCell::new(|| {
+        let with_thetas =
+            paper.own_passages().filter(|passage| passage.text().contains(['θ', 'Θ']));
+        let with_equations = with_thetas.filter(|passage| passage.text().contains('='));
+        joined_notes(with_equations.map(|passage| &passage.paragraph.text), "\n")
+    });
     let tables = paper.document.tables.iter().enumerate();
     let promising = tables.filter(|(_, table)| names_any(table, &wanted));
-    promising.flat_map(|(index, table)| read(paper, index, table)).collect()
+    promising.flat_map(|(index, table)| read(index, table, || &formulas)).collect()
+}
+
+fn joined_notes<'a>(texts: impl Iterator<Item = &'a Text>, separator: &str) -> String {
+    let mut notes = texts.map(legible).collect::<Vec<_>>().join(separator);
+    notes.truncate(notes.floor_char_boundary(LONGEST_NOTES));
+    notes
 }
 
 /// A quick test that spares most tables any further work.
@@ -48,25 +69,18 @@ fn names_any(table: &Table, wanted: impl Fn(Measure) -> bool) -> bool {
         let is_unit_of_flow =
             || ["L/h", "l/h", "L/d", "L/min"].iter().any(|unit| text.contains(unit));
         may_name
-            && text.len() <= sheet::LONGEST_CELL
+            && text.len() <= spot::LONGEST_CELL
             && text.contains(char::is_alphabetic)
             && (MEASURES.find(&loosened(&legible(&cell.text))).terms().any(&wanted)
                 || is_unit_of_flow())
     })
 }
 
-fn read(paper: &Paper<'_>, index: usize, table: &Table) -> Vec<Series> {
-    let notes: Vec<_> = table.footnotes.iter().chain([&table.caption]).map(legible).collect();
-    let notes = notes.join("; ");
-    let formulas = || {
-        let formulas = paper.own_passages().filter(|passage| {
-            passage.paragraph.kind == ParagraphKind::Formula || passage.text().contains('θ')
-        });
-        formulas.map(|passage| legible(&passage.paragraph.text)).collect::<Vec<_>>().join("\n")
-    };
+fn read<'a>(index: usize, table: &Table, formulas: impl Fn() -> &'a str) -> Vec<Series> {
+    let notes = joined_notes(table.footnotes.iter().chain([&table.caption]), "; ");
     let mut series = Vec::new();
     for sheet in &sheet::sheets(table) {
-        let (columns, meanings) = (columns(sheet), row::meanings(sheet, &notes, formulas));
+        let (columns, meanings) = (columns(sheet), row::meanings(sheet, &notes, &formulas));
         let reader = Reader::new(index, table, sheet, &columns, &notes);
         for (at, column) in columns.iter().enumerate() {
             if column.content == Content::Estimates {

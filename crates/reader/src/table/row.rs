@@ -1,42 +1,85 @@
 //! What each row is, by its own label and by the headings and rows above it.
 
-use pk_schemas::{CovariateForm, Dimension, FeatureKind, Level, ResidualKind, Scale, Unit};
+use pk_schemas::{Dimension, Level, ResidualKind, Scale, Unit};
 
 use super::{
     column::lead,
     label::Label,
-    sheet::{Row, Sheet, joined},
+    section::{self, Section},
+    sheet::{Row, Sheet},
+    spot::joined,
 };
 use crate::{
     entry::Role,
-    equation::{Equation, equations},
+    equation::equations,
     measure::{Measure, Name},
     terms::{HEADS, Head, QUALIFIERS, Qualifier},
     vocabulary::Matches,
 };
 
-const EFFECTS: [Qualifier; 2] = [Qualifier::Effect, Qualifier::Exponent];
 const MOST_EQUATIONS: usize = 50;
-const MOST_NAMES_SEEN: usize = 50;
 
 /// A row of numbers, understood.
 pub(super) struct Meaning<'a> {
     pub row: &'a Row<'a>,
     pub label: Label,
+    /// The label as printed, after the heading that it takes its name from.
+    pub title: String,
     pub role: Role,
-    /// The analyte or the arm of the study.
+    /// For a typical value its analyte or arm of the study, and otherwise the latest heading.
     pub group: Option<String>,
-    /// The latest heading of any kind.
-    pub heading: Option<String>,
 }
 
-/// The kind of rows under a heading.
-#[derive(Clone, Copy, PartialEq)]
-enum Section {
-    Typical,
-    Variability(Level),
-    Residual,
-    Effects,
+/// `notes` are the caption and the footnotes. `formulas` gives the equations of the paper's text.
+pub(super) fn meanings<'a, 'f>(
+    sheet: &'a Sheet<'a>,
+    notes: &str,
+    formulas: impl Fn() -> &'f str,
+) -> Vec<Meaning<'a>> {
+    let mut above = Above::new();
+    let mut meanings = Vec::new();
+    for (row, mut label) in sheet.rows.iter().zip(labels(sheet, notes, formulas)) {
+        if !row.spots().any(|spot| spot.starts_with_a_number()) {
+            above.take_heading(row, label);
+            continue;
+        }
+        above.take_spanning_cell(row);
+        let has_own_name = label.is_named();
+        if let Some(role) = above.take_row(row, &mut label) {
+            let lender = above.heading.as_ref().filter(|_| !has_own_name && above.parent.is_some());
+            let own = row.stub.iter().map(|spot| &spot.printed);
+            let title = lender.into_iter().chain(own).cloned().collect::<Vec<_>>().join(" | ");
+            let group = if role == Role::Typical { &above.group } else { &above.heading }.clone();
+            meanings.push(Meaning { row, label, title, role, group });
+        }
+    }
+    meanings
+}
+
+/// Each row's label, with what its cells, the footnotes and the equations add to it.
+fn labels<'f>(sheet: &Sheet<'_>, notes: &str, formulas: impl Fn() -> &'f str) -> Vec<Label> {
+    let stubs: Vec<String> = sheet.rows.iter().map(|row| joined(&row.stub)).collect();
+    let mut labels: Vec<Label> = Vec::new();
+    for (row, stub) in sheet.rows.iter().zip(&stubs) {
+        let mut label = Label::read(stub);
+        label.define(stub, notes);
+        let mut units = row.spots().filter_map(|spot| spot.figure.as_ref()?.unit.as_ref());
+        label.has_unit_in_cells = units.any(|printed| label.fits(printed.unit));
+        // A unit may have a row to itself, below its label.
+        let is_only_a_unit = stub.starts_with(['(', '[']) && !label.is_named();
+        if let Some(above) =
+            labels.last_mut().filter(|above| is_only_a_unit && above.unit.is_none())
+        {
+            above.unit = label.unit.take();
+        }
+        labels.push(label);
+    }
+    if labels.iter().any(|label| label.theta.is_some()) {
+        let text = [&stubs.join("\n").replace('|', "\n"), notes, formulas()].join("\n");
+        let equations: Vec<_> = equations(&text).take(MOST_EQUATIONS).collect();
+        labels.iter_mut().for_each(|label| label.bind_theta(&equations));
+    }
+    labels
 }
 
 /// What the rows above say about the next.
@@ -49,52 +92,8 @@ struct Above {
     /// A heading that names a parameter, for the rows below to inherit.
     parent: Option<Label>,
     latest_typical: Name,
-    /// The names that have had a row with a proper unit in this group.
-    seen: Vec<Name>,
-}
-
-/// `notes` are the caption and the footnotes. `formulas` gives the paper's displayed equations.
-pub(super) fn meanings<'a>(
-    sheet: &'a Sheet<'a>,
-    notes: &str,
-    formulas: impl Fn() -> String,
-) -> Vec<Meaning<'a>> {
-    let stubs: Vec<String> = sheet.rows.iter().map(|row| joined(&row.stub)).collect();
-    let mut labels: Vec<Label> = stubs.iter().map(|stub| Label::read(stub)).collect();
-    let has_bare_theta = labels.iter().any(|label| label.theta.is_some());
-    let sources = if has_bare_theta {
-        format!("{}\n{notes}\n{}", stubs.join("\n").replace('|', "\n"), formulas())
-    } else {
-        String::new()
-    };
-    let equations: Vec<_> = equations(&sources).take(MOST_EQUATIONS).collect();
-    // A unit may have a row to itself, below its label.
-    for at in 1..labels.len() {
-        if labels[at - 1].unit.is_none()
-            && stubs[at].starts_with(['(', '['])
-            && !labels[at].is_named()
-        {
-            labels[at - 1].unit = labels[at].unit.take();
-        }
-    }
-
-    let mut above = Above::new();
-    let mut meanings = Vec::new();
-    for ((row, mut label), stub) in sheet.rows.iter().zip(labels).zip(&stubs) {
-        label.define(stub, notes);
-        let mut units =
-            row.cells.iter().flatten().filter_map(|spot| spot.figure.as_ref()?.unit.as_ref());
-        label.has_unit_in_cells = units.any(|printed| label.fits(printed.unit));
-        if !row.cells.iter().flatten().any(|spot| spot.starts_with_a_number()) {
-            above.take_heading(row, label);
-            continue;
-        }
-        above.take_spanning_cell(row);
-        let role = above.role(row, &mut label, &equations);
-        let (group, heading) = (above.group.clone(), above.heading.clone());
-        meanings.extend(role.map(|role| Meaning { row, label, role, group, heading }));
-    }
-    meanings
+    /// The names that have had a typical value in this group.
+    seen: Vec<(Measure, Option<u8>)>,
 }
 
 impl Above {
@@ -110,37 +109,35 @@ impl Above {
         }
     }
 
+    /// A heading names a parameter, a kind of row, or else a group.
     fn take_heading(&mut self, row: &Row<'_>, label: Label) {
         let Some(first) = row.stub.first() else { return };
-        // "CL | NA | NA" is a row without values.
-        let is_empty_row = row.cells.iter().flatten().any(|spot| spot.is_blank());
-        if is_empty_row && label.is_named() {
+        // "CL | NA | NA" is only a row without values.
+        if label.is_named() && row.spots().any(|spot| spot.is_blank()) {
             self.parent = None;
             return;
         }
         self.heading = Some(first.printed.clone());
-        let section = section_of(&label.words);
+        let section = Section::named_by(&label.words);
         // An unknown measure, such as "Recovery (IU/mL)", still heads its own statistics.
         if section.is_none() && (label.is_named() || label.unit.is_some()) {
             self.parent = Some(label);
             return;
         }
-        let is_a_fit = HEADS.find(&first.text).has_any(&[Head::Final, Head::Preliminary])
-            && !label.words.has(Qualifier::Structural);
         let names_a_group = match section {
             None => true,
+            // "Parameters of the metabolite".
             Some(Section::Typical) => !label.name.variant.is_empty(),
-            Some(_) => is_a_fit,
+            // "Final covariate model".
+            Some(_) => HEADS.find(&first.text).has_any(&[Head::Final, Head::Preliminary]),
         };
         if names_a_group {
             self.group = Some(first.printed.clone());
             self.seen.clear();
         }
         if let Some(section) = section {
-            let others: Vec<_> = row.cells.iter().flatten().cloned().collect();
-            self.section = section;
-            self.section_words =
-                QUALIFIERS.find(&format!("{} | {}", joined(&row.stub), joined(&others)));
+            let whole_row: Vec<_> = row.stub.iter().chain(row.spots()).cloned().collect();
+            (self.section, self.section_words) = (section, QUALIFIERS.find(&joined(&whole_row)));
         }
         self.parent = label.is_named().then_some(label);
     }
@@ -157,237 +154,127 @@ impl Above {
         }
     }
 
-    /// The row's role. A label that names nothing may take its name from above.
-    fn role(
-        &mut self,
-        row: &Row<'_>,
-        label: &mut Label,
-        equations: &[Equation<'_>],
-    ) -> Option<Role> {
-        let own_section = section_of(&label.words)
-            .filter(|section| matches!(section, Section::Variability(_) | Section::Residual));
-        let is_about_values = own_section.is_none()
-            && self.section == Section::Typical
-            && last_lead(row).is_some_and(|lead| !Head::CENTRES.contains(&lead));
-        // A name that spans the rows "n", "Mean" and "SD".
-        if is_about_values
-            && matches!(&row.stub[..], [_, .., last] if is_only_statistics(&last.text))
-        {
-            return None;
+    /// The role of a row of numbers, or `None` if it is of no use.
+    fn take_row(&mut self, row: &Row<'_>, label: &mut Label) -> Option<Role> {
+        let own_section = Section::named_by(&label.words).filter(|section| section.is_random());
+        let last = row.stub.last().map_or("", |last| &last.text);
+        if own_section.is_none() && self.section == Section::Typical && is_only_statistics(last) {
+            // One name may serve the rows "n", "Mean" and "SD", of which one holds the estimates.
+            if label.is_named() && row.stub.len() > 1 {
+                self.parent = Some(label.clone());
+                self.heading = row.stub.first().map(|first| first.printed.clone());
+            }
+            if lead(last).is_some_and(|lead| !Head::CENTRES.contains(&lead)) {
+                return None;
+            }
         }
-        let is_first_theta = bind_theta(label, equations);
-        let is_covariate = label.name.measure == Measure::Physiology;
-        match (&self.parent, label.is_named() && !is_covariate) {
-            (_, true) => {
-                self.parent =
-                    self.parent.take().filter(|parent| parent.name.measure == label.name.measure)
-            }
-            (_, false)
-                if matches!(own_section, Some(Section::Variability(_)))
-                    && label.name.variant.is_empty() =>
-            {
-                label.name = self
-                    .parent
-                    .as_ref()
-                    .map_or(&self.latest_typical, |parent| &parent.name)
-                    .clone();
-            }
-            (Some(parent), false) if own_section.is_none() && !is_about_values => {
-                label.name = Name { variant: label.name.variant.clone(), ..parent.name.clone() };
-            }
-            _ => {}
-        }
-        let has_own_unit = label.has_fitting_unit();
-        let is_new = !self
-            .seen
-            .iter()
-            .any(|seen| (seen.measure, seen.index) == (label.name.measure, label.name.index));
-        // A proper unit on a new parameter shows that the section above has ended.
-        let has_ended =
-            has_own_unit && own_section.is_none() && (is_new || self.section == Section::Residual);
-        if has_ended && !matches!(self.section, Section::Variability(_) if self.seen.len() > 1) {
+        self.lend_name(label, own_section);
+        if own_section.is_none() && self.is_ended_by(label) {
             self.section = Section::Typical;
         }
-        let scale =
-            scale_of(&label.words).or(scale_of(&self.section_words)).unwrap_or(Scale::Unclear);
-        if let Some(partner) = label
-            .partner
-            .clone()
-            .filter(|_| is_covariance(label, own_section.unwrap_or(self.section)))
-        {
-            return Some(Role::Covariance(partner, scale));
-        }
-        let is_error_term = !label.is_named()
-            && residual_kind(&label.words).is_some()
-            && !label.words.has_any(&EFFECTS);
-        match own_section.unwrap_or(self.section) {
-            Section::Variability(level) if label.is_named() => {
-                return Some(Role::Variability(level, scale));
+        let section = own_section.unwrap_or(self.section);
+        let scale = section::scale_of(&label.words).or(section::scale_of(&self.section_words));
+        let scale = scale.unwrap_or(Scale::Unclear);
+        // "Proportional (%)" needs no heading.
+        let error = section::residual_kind(&label.words);
+        let is_error = error.is_some() && !label.is_named() && !section::is_effect(&label.words);
+        match (section, &label.partner) {
+            (Section::Variability(_), Some(other)) => Some(Role::Covariance(other.clone(), scale)),
+            (Section::Variability(level), None) if !is_error => {
+                label.is_named().then_some(Role::Variability(level, scale))
             }
-            Section::Variability(_) if !is_error_term => return None,
-            Section::Residual if !label.name.measure.is_structural() => {}
-            _ if is_error_term => {}
-            section => return self.fixed_effect(label, section, is_first_theta, is_new),
+            _ if is_error
+                || (section == Section::Residual && !label.name.measure.is_structural()) =>
+            {
+                let kind = error.or(section::residual_kind(&self.section_words));
+                Some(Role::Residual(kind.unwrap_or(ResidualKind::Unclear), scale))
+            }
+            _ => self.take_fixed_effect(label),
         }
-        let kind = residual_kind(&label.words)
-            .or(residual_kind(&self.section_words).filter(|_| self.section == Section::Residual));
-        Some(Role::Residual(kind.unwrap_or(ResidualKind::Unclear), scale))
+    }
+
+    /// A label that names nothing takes the name of its heading, or for "IIV (%)" of the row above.
+    fn lend_name(&mut self, label: &mut Label, own_section: Option<Section>) {
+        if label.is_named() && label.name.measure != Measure::Physiology {
+            self.parent.take_if(|parent| parent.name.measure != label.name.measure);
+            return;
+        }
+        let parent = self.parent.as_ref().map(|parent| &parent.name);
+        match (own_section, parent) {
+            (Some(Section::Variability(_)), _) if label.name.variant.is_empty() => {
+                label.name = parent.unwrap_or(&self.latest_typical).clone();
+            }
+            (None, Some(parent)) if label.may_be(parent.measure) => label.take_name(parent),
+            _ => {}
+        }
+    }
+
+    /// A proper unit on a new parameter shows that the section above has ended. But a section of
+    /// variability may repeat the units of a model's parameters.
+    fn is_ended_by(&self, label: &Label) -> bool {
+        label.has_fitting_unit()
+            && match self.section {
+                Section::Residual => true,
+                Section::Variability(_) => self.is_new(label) && self.seen.len() <= 1,
+                Section::Typical | Section::Effects => self.is_new(label),
+            }
+    }
+
+    fn is_new(&self, label: &Label) -> bool {
+        !self.seen.contains(&(label.name.measure, label.name.index))
     }
 
     /// A typical value, or an effect on one.
-    fn fixed_effect(
-        &mut self,
-        label: &mut Label,
-        section: Section,
-        is_first_theta: Option<bool>,
-        is_new: bool,
-    ) -> Option<Role> {
-        let words = &label.words;
-        let features = [
-            (Qualifier::Maturation, FeatureKind::Maturation),
-            (Qualifier::TimeVarying, FeatureKind::TimeVaryingClearance),
-        ];
-        let feature = features.into_iter().find(|(word, _)| words.has(*word));
-        if let Some((_, kind)) = feature
-            .filter(|_| !(label.has_fitting_unit() && is_new && label.name.measure.is_structural()))
-        {
-            return Some(Role::Feature(kind));
+    fn take_fixed_effect(&mut self, label: &mut Label) -> Option<Role> {
+        let (measure, is_new) = (label.name.measure, self.is_new(label));
+        let is_parameter = is_new && measure.is_structural() && label.has_fitting_unit();
+        if let Some(feature) = section::feature(&label.words).filter(|_| !is_parameter) {
+            return Some(Role::Feature(feature));
         }
-        let unit = label.unit.as_ref().and_then(|unit| unit.parse::<Unit>().ok());
         if !label.is_named() {
             // Kept, so that a reviewer hears of a flow or a volume that was not understood.
-            let is_notable = unit
-                .is_some_and(|unit| matches!(unit.dimension, Dimension::Flow | Dimension::Volume));
-            return is_notable.then_some(Role::Typical);
+            let dimension = label.unit.as_ref()?.parse::<Unit>().ok()?.dimension;
+            return matches!(dimension, Dimension::Flow | Dimension::Volume)
+                .then_some(Role::Typical);
+        }
+        if measure.is_estimate() && self.is_effect(label) {
+            return Some(Role::Effect(section::covariate_form(&label.words)));
         }
         // "CL (CV%)" below "CL (L/h)".
-        let is_percent = words.has(Qualifier::Cv)
-            && !label.has_fitting_unit()
-            && !label.name.measure.is_dimensionless();
-        if is_percent
-            && !is_new
-            && label.name.variant.is_empty()
-            && !words.has_any(&EFFECTS)
-            && self.parent.is_none()
-        {
+        let is_percent = label.words.has(Qualifier::Cv) && !label.has_fitting_unit();
+        let is_repeat = !is_new && label.name.variant.is_empty() && self.parent.is_none();
+        if is_percent && is_repeat && !measure.is_dimensionless() {
             return Some(Role::Variability(Level::Subject, Scale::CvPercent));
-        }
-        let looks_like_effect =
-            words.has_any(&EFFECTS) || words.has(Qualifier::Covariate) || label.names_physiology;
-        let is_effect = match is_first_theta {
-            Some(is_first) => !is_first,
-            None if label.has_fitting_unit() => {
-                words.has_any(&EFFECTS) && (!is_new || label.name.measure.is_dimensionless())
-            }
-            None if self.parent.is_some() => {
-                words.has_any(&EFFECTS)
-                    || (!is_new && (words.has(Qualifier::Theta) || label.names_physiology))
-            }
-            None => looks_like_effect || section == Section::Effects,
-        };
-        if is_effect && label.name.measure.is_estimate() {
-            return Some(Role::Effect(
-                match words.first_of(&[Qualifier::Exponent, Qualifier::Exponential]) {
-                    Some(Qualifier::Exponent) => CovariateForm::Power,
-                    Some(_) => CovariateForm::Exponential,
-                    None => CovariateForm::Unclear,
-                },
-            ));
         }
         if label.unit.is_none() && !label.has_unit_in_cells {
             label.unit = self.parent.as_ref().and_then(|parent| parent.unit.clone());
         }
         self.latest_typical = label.name.clone();
-        if is_new && self.seen.len() < MOST_NAMES_SEEN {
-            self.seen.push(label.name.clone());
-        }
+        self.seen.extend(is_new.then_some((measure, label.name.index)));
         Some(Role::Typical)
     }
+
+    fn is_effect(&self, label: &Label) -> bool {
+        let (says_so, is_repeat) = (section::is_effect(&label.words), !self.is_new(label));
+        if let Some(is_first) = label.is_first_theta {
+            !is_first
+        } else if label.has_fitting_unit() {
+            says_so && is_repeat
+        } else if self.parent.is_some() {
+            // Under "CL (L/h)", the rows "Men" and "Women" are typical values, and "θWT" is not.
+            says_so || (is_repeat && (label.words.has(Qualifier::Theta) || label.names_physiology))
+        } else {
+            let names_covariate = label.words.has(Qualifier::Covariate) || label.names_physiology;
+            says_so || names_covariate || self.section == Section::Effects
+        }
+    }
 }
 
-fn last_lead(row: &Row<'_>) -> Option<Head> {
-    lead(&row.stub.last()?.text)
-        .filter(|lead| !matches!(lead, Head::BetweenSubject | Head::BetweenOccasion))
-}
-
-/// Whether a cell is `SD`, `95% CI` or `p`, and not a unit or a description.
+/// Whether a cell is `Mean (SD)`, `95% CI` or `p`, and not a unit or a description.
 fn is_only_statistics(text: &str) -> bool {
-    let known: usize = HEADS.find(text).iter().map(|word| word.span.len()).sum();
-    text.chars().filter(|c| c.is_alphabetic()).count() <= known && text.parse::<Unit>().is_err()
-}
-
-/// Names a theta after the equation that it is in, and tells whether it is that equation's first.
-fn bind_theta(label: &mut Label, equations: &[Equation<'_>]) -> Option<bool> {
-    let theta = label.theta?;
-    let equation =
-        equations.iter().find(|equation| equation.thetas().any(|other| other == theta))?;
-    if !label.is_named() {
-        label.name = Name { variant: label.name.variant.clone(), ..equation.name.clone() };
-    }
-    if let Some(term) = equation.power_terms().find(|term| term.theta == Some(theta)) {
-        label.name.variant = term.covariate.to_owned();
-    }
-    let is_first = equation.thetas().next() == Some(theta);
-    if is_first && label.unit.is_none() {
-        label.unit = Label::read(equation.left).unit;
-    }
-    Some(is_first)
-}
-
-fn section_of(words: &Matches<Qualifier>) -> Option<Section> {
-    use Qualifier::*;
-    let is_sigma = words.has(Residual) || words.has(SigmaSquared);
-    Some(
-        match words.first_of(&[
-            BetweenSubject,
-            OmegaSquared,
-            BetweenOccasion,
-            Covariance,
-            Correlation,
-        ]) {
-            // "Random effects and residual error" heads both kinds of row.
-            Some(_) if is_sigma && !words.has(BetweenSubject) => Section::Residual,
-            Some(_) if words.has(BetweenOccasion) && !words.has(BetweenSubject) => {
-                Section::Variability(Level::Occasion)
-            }
-            Some(_) => Section::Variability(Level::Subject),
-            None if is_sigma => Section::Residual,
-            None if words.has(Random) => Section::Variability(Level::Subject),
-            None if words.has_any(&[Structural, Secondary]) => Section::Typical,
-            None if words.has_any(&EFFECTS) => Section::Effects,
-            None => return None,
-        },
-    )
-}
-
-fn is_covariance(label: &Label, section: Section) -> bool {
-    label.words.has_any(&[Qualifier::Covariance, Qualifier::Correlation])
-        || matches!(section, Section::Variability(_))
-}
-
-fn residual_kind(words: &Matches<Qualifier>) -> Option<ResidualKind> {
-    use Qualifier::*;
-    Some(match words.first_of(&[Proportional, Additive, Exponential])? {
-        Proportional => ResidualKind::Proportional,
-        Additive => ResidualKind::Additive,
-        _ => ResidualKind::Exponential,
-    })
-}
-
-/// The scale that some words state. `%` outranks `ω²`, which often only heads the row.
-pub(super) fn scale_of(words: &Matches<Qualifier>) -> Option<Scale> {
-    use Qualifier::*;
-    Some(
-        match words.first_of(&[Correlation, Cv]).or(words.first_of(&[
-            OmegaSquared,
-            SigmaSquared,
-            Variance,
-            StandardDeviation,
-        ]))? {
-            Correlation => Scale::Correlation,
-            Cv => Scale::CvPercent,
-            StandardDeviation => Scale::Sd,
-            _ => Scale::Variance,
-        },
-    )
+    let words = HEADS.find(text);
+    let statistics = words.iter().filter(|word| word.term != Head::Estimate);
+    let known: usize = statistics.map(|word| word.span.len()).sum();
+    let letters = text.chars().filter(|c| c.is_alphabetic()).count();
+    known > 0 && letters <= known && text.parse::<Unit>().is_err()
 }

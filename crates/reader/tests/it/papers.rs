@@ -74,6 +74,7 @@ fn describe_model(model: &PkModel, aspect: &str) -> Vec<String> {
     match aspect {
         "printed" => parameters.map(|p| format!("{} {}", p.name(), p.printed().value)).collect(),
         "converted" => parameters.map(|p| format!("{} {}", p.name(), p.quantity)).collect(),
+        "quotes" => parameters.map(|p| p.evidence.quote.clone()).collect(),
         "estimation" => parameters.map(|p| name(p.estimation)).collect(),
         "rse" => parameters.filter_map(|p| Some(p.rse_percent?.to_string())).collect(),
         "intervals" => parameters

@@ -1,15 +1,17 @@
 //! The findings that come from reading. The numeric checks are in `pk_pharmacometrics`.
 
-use pk_documents::{DoubtKind, Table};
+mod missing;
+
+use pk_documents::Table;
 use pk_schemas::{Analysis, Finding, ParameterKind, PkModel};
 
+use self::missing::{names_clearance, nothing_found, unread_tables};
 use crate::{
     entry::Entry,
     measure::Measure,
-    model::{Candidates, Objection, Set, Slot, Source, kind_of},
+    model::{Candidates, Set, Slot, Source, kind_of},
     paper::Paper,
-    table,
-    terms::{CUES, Cue, HEADS, Head, MEASURES, Part, TOPICS, Topic},
+    terms::{CUES, Cue, HEADS, Head, Part, Topic},
 };
 
 /// Sets whose scores differ by less than this are a close call.
@@ -38,103 +40,6 @@ pub(crate) fn raise(
     findings.extend(other_sets(best, candidates, model));
     findings.extend(weak_source(paper, best, model));
     findings
-}
-
-/// A table of parameters that is only a picture.
-fn unread_tables(paper: &Paper<'_>, best: Option<&Set>) -> Vec<Finding> {
-    let is_settled = best.is_some_and(Set::has_random_effects);
-    let tables = paper.document.tables.iter().enumerate().filter_map(|(index, table)| {
-        let topics = TOPICS.find(table.caption.as_str());
-        let may_hold_model = topics.has_any(&[Topic::Pharmacokinetics, Topic::PopulationAnalysis])
-            || table.caption.as_str().contains("estimates");
-        let doubt = table.doubt.filter(|_| {
-            may_hold_model
-                && !is_settled
-                && best.is_none_or(|best| best.source != Source::Table(index))
-        })?;
-        Some(Finding::warning(format!(
-            "{} may hold PK parameters, but {doubt}.",
-            table::place(table, index)
-        )))
-    });
-    let pages = paper
-        .document
-        .doubts
-        .iter()
-        .filter(|(_, doubt)| !is_settled || *doubt != DoubtKind::ImageOnly)
-        .take(1)
-        .map(|(place, doubt)| {
-            let page = place
-                .page()
-                .map_or("A part of the paper".to_owned(), |page| format!("Page {page}"));
-            Finding::warning(format!("{page} may have been misread: {doubt}."))
-        });
-    tables.chain(pages).collect()
-}
-
-/// A warning if a paper that gave no model may well have one.
-fn nothing_found(paper: &Paper<'_>, candidates: &Candidates) -> Option<Finding> {
-    let passed_over = candidates
-        .rejected
-        .iter()
-        .find(|(_, objection)| *objection != Objection::NotPharmacokinetic);
-    if let Some((set, objection)) = passed_over {
-        let message =
-            format!("The values in \"{}\" were passed over, because {objection}.", set.label());
-        let is_whole = set.has(ParameterKind::CL) && set.has(ParameterKind::V);
-        let is_in_doubt =
-            *objection == Objection::NotMeasured && paper.is_about(Topic::Pharmacokinetics);
-        if (is_whole && is_in_doubt) || claims_a_model(paper) {
-            return Some(Finding::warning(message));
-        }
-        return Some(Finding::info(message));
-    }
-    if let Some(index) =
-        paper.document.tables.iter().position(names_clearance).filter(|_| !paper.is_review())
-    {
-        let place = table::place(&paper.document.tables[index], index);
-        return Some(Finding::warning(format!(
-            "{place} names a clearance, but no value of it could be read."
-        )));
-    }
-    claims_a_model(paper).then(|| {
-        Finding::warning(
-            "The paper speaks of a PK analysis, but no clearance or volume of its own was found. \
-             They may be in a figure or a supplement.",
-        )
-    })
-}
-
-/// Whether a table of PK results has a row or a column for clearance.
-fn names_clearance(table: &Table) -> bool {
-    let topics = TOPICS.find(table.caption.as_str());
-    topics.has(Topic::Pharmacokinetics)
-        && !topics.has(Topic::Comparison)
-        && table
-            .cells()
-            .iter()
-            .any(|cell| MEASURES.find(cell.text.as_str()).has(Measure::Clearance))
-}
-
-fn claims_a_model(paper: &Paper<'_>) -> bool {
-    let compartments = [Topic::OneCompartment, Topic::TwoCompartments, Topic::ThreeCompartments];
-    let has_structure = || compartments.into_iter().any(|topic| paper.mentions(topic));
-    let is_modelled = match paper.is_about(Topic::PopulationAnalysis) {
-        true => has_structure() || paper.title_topics.has(Topic::PopulationAnalysis),
-        false => {
-            paper.is_about(Topic::Pharmacokinetics)
-                && compartments.into_iter().any(|topic| paper.is_about(topic))
-        }
-    };
-    let speaks_of_clearance = || {
-        let mut findings = paper
-            .own_passages()
-            .filter(|passage| matches!(passage.part, Part::Abstract | Part::Results));
-        findings.any(|passage| MEASURES.find(passage.text()).has(Measure::Clearance))
-    };
-    let is_measured = paper.title_topics.has(Topic::Pharmacokinetics)
-        && !paper.title_topics.has(Topic::NotMeasured);
-    (is_modelled || (is_measured && speaks_of_clearance())) && !paper.is_review()
 }
 
 /// The characters of the value may not be what the page shows.
@@ -171,7 +76,7 @@ fn several_values(slot: &Slot, set: &Set) -> Option<Finding> {
     Some(Finding::warning(message))
 }
 
-/// The abstract gives a value that no table has.
+/// The abstract gives another value. That is only noted if it seems to be another group's.
 fn against_abstract(slot: &Slot, candidates: &Candidates, model: &mut PkModel) -> Option<Finding> {
     let best = &candidates.ranked[0];
     let is_same_kind = |entry: &&Entry| {
@@ -218,7 +123,8 @@ fn left_over(best: &Set, model: &PkModel) -> Option<Finding> {
     let is_fitted = model.analysis == Some(Analysis::Population) && best.is_tabled();
     let entry = best.other(&measures).filter(|entry| is_fitted && entry.unit().is_some())?;
     Some(Finding::warning(format!(
-        "The row \"{}\" ({}) is not among the parameters. The model may have a pathway or a compartment that these values leave out.",
+        "The row \"{}\" ({}) is not among the parameters. The model may have a pathway or a \
+         compartment that these values leave out.",
         entry.label, entry.printed
     )))
 }
@@ -267,18 +173,17 @@ fn weak_source(paper: &Paper<'_>, best: &Set, model: &PkModel) -> Option<Finding
     let is_preliminary =
         best.head_words.has(Head::Preliminary) && !HEADS.find(&best.label()).has(Head::Final);
     let caption = model.parameters[0].evidence.caption.as_deref().unwrap_or_default();
-    let may_be_borrowed = CUES.find(caption).has(Cue::Cited)
-        && !best.has_standard_errors()
-        && !best.head_words.has(Head::Own)
-        || paper.title_topics.has(Topic::NotMeasured)
-            && model.analysis != Some(Analysis::Population);
+    let is_own_fit = best.has_standard_errors() || best.head_words.has(Head::Own);
+    let may_be_cited = CUES.find(caption).has(Cue::Cited) && !is_own_fit;
+    let may_be_simulated =
+        paper.title_topics.has(Topic::NotMeasured) && model.analysis != Some(Analysis::Population);
     let doubt = if best.of_metabolite {
         "seem to be a metabolite's"
     } else if best.is_resampled() {
         "come from resampling, and may not be the point estimates"
     } else if is_preliminary {
         "seem to be of a preliminary model"
-    } else if may_be_borrowed {
+    } else if may_be_cited || may_be_simulated {
         "may be inputs or predictions, and not this study's estimates"
     } else if !best.is_tabled() && paper.document.tables.iter().any(may_be_tabled) {
         "come from the text, since no table of them was recognised"

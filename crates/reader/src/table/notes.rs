@@ -1,0 +1,82 @@
+//! What a table's footnotes say about its labels and its values.
+
+use pk_documents::{MarkKind, Table, Text};
+use pk_schemas::Scale;
+
+use super::section::scale_of;
+use crate::{
+    equation::thetas,
+    terms::{QUALIFIERS, Qualifier},
+};
+
+const SYMBOLS: [char; 5] = ['*', '†', '‡', '§', '#'];
+/// The most bytes of one definition, or of the note under one mark.
+const LONGEST_CLAUSE: usize = 120;
+const MOST_MARKS: usize = 40;
+
+/// The words that follow a symbol in a list of abbreviations.
+pub(super) fn definition<'a>(notes: &'a str, symbol: &str) -> Option<&'a str> {
+    let is_word = symbol.len() > 3 && symbol.chars().skip(1).all(char::is_lowercase);
+    if symbol.is_empty() || is_word {
+        return None;
+    }
+    notes.match_indices(symbol).find_map(|(at, _)| {
+        let rest = notes[at + symbol.len()..].trim_start_matches('_');
+        let words = rest.trim_start_matches([' ', ',', ':', '=', '—', '–']);
+        let stands_alone = !notes[..at].ends_with(|c: char| c.is_alphanumeric() || c == '_')
+            && words.len() < rest.len();
+        let words = words[..words.floor_char_boundary(LONGEST_CLAUSE)]
+            .split([';', ','])
+            .next()?
+            .split(". ")
+            .next()?;
+        // "V2 and V3 are the central and peripheral volumes" defines neither by itself.
+        let is_shared = words.starts_with("and ") || notes[..at].ends_with("and ");
+        let is_equation = rest.trim_start().starts_with('=') && thetas(words).next().is_some();
+        (stands_alone
+            && !is_shared
+            && !is_equation
+            && !notes[..at].trim_end().ends_with(['=', '×', '^']))
+        .then_some(words)
+    })
+}
+
+/// The scale that the notes give to between-subject variability.
+pub(super) fn scale_of_variability(notes: &str) -> Option<Scale> {
+    let clauses = notes.split(';').flat_map(|clause| clause.split(". "));
+    let clauses = clauses.map(|clause| QUALIFIERS.find(clause));
+    clauses.filter(|words| words.has(Qualifier::BetweenSubject)).find_map(|words| scale_of(&words))
+}
+
+/// The marks whose notes say that a value was fixed.
+pub(super) fn marks_of_fixed_values(table: &Table) -> Vec<&str> {
+    let mut fixed = Vec::new();
+    for note in table.footnotes.iter().take(MOST_MARKS) {
+        let (text, marks) = (note.as_str(), marks(note));
+        for (at, &(start, mark)) in marks.iter().enumerate() {
+            let end = marks.get(at + 1).map_or(text.len(), |(next, _)| *next);
+            let words = &text[start..end.min(text.floor_char_boundary(start + LONGEST_CLAUSE))];
+            let sentence = words.get(mark.len()..).unwrap_or_default().split(". ").next();
+            fixed.extend(
+                QUALIFIERS.find(sentence.unwrap_or_default()).has(Qualifier::Fixed).then_some(mark),
+            );
+        }
+    }
+    fixed
+}
+
+/// The footnote marks in a text, each with its first byte: raised letters, and symbols.
+pub(super) fn marks(text: &Text) -> Vec<(usize, &str)> {
+    let raised = text
+        .marks()
+        .iter()
+        .filter(|mark| matches!(mark.kind, MarkKind::Superscript | MarkKind::Footnote));
+    let raised = raised.map(|mark| (mark.range.start, &text.as_str()[mark.range.clone()]));
+    let letters =
+        raised.filter(|(_, mark)| mark.len() == 1 && mark.starts_with(char::is_alphabetic));
+    let mut marks: Vec<_> =
+        letters.chain(text.as_str().match_indices(SYMBOLS)).take(MOST_MARKS).collect();
+    marks.sort_unstable();
+    marks.dedup();
+    marks
+}

@@ -1,0 +1,52 @@
+//! Where the unit is in a row's label.
+
+use std::ops::Range;
+
+use pk_schemas::{Dimension, Unit};
+
+use crate::figure::PrintedUnit;
+
+/// The units in a label: in brackets, after a comma or "in", in a cell of their own, or last.
+pub(super) fn units(text: &str) -> Vec<PrintedUnit> {
+    let mut units: Vec<PrintedUnit> = Vec::new();
+    let starts = text.match_indices(['(', '[', ',', ';', '|', ' ']).map(|(at, _)| at + 1);
+    for start in std::iter::once(0).chain(starts) {
+        let is_inside_last = units.last().is_some_and(|last| start <= last.span.end);
+        if is_inside_last || text[start..].starts_with([' ', '(', '[']) {
+            continue;
+        }
+        let Some(unit) = PrintedUnit::at(text, start) else { continue };
+        let (before, after) = (text[..start].trim_end(), text[unit.span.end..].trim_start());
+        let is_opened = before.ends_with(['(', '[', ',', ';', '|']) || before.ends_with(" in");
+        let is_closed =
+            after.is_empty() || after.starts_with([')', ']', ',', ';', '|', '(', '[', '*', '†']);
+        // Not the unit of another number, as in "for a 70 kg patient" or "AUC 0–24 h".
+        let follows_number = before.ends_with(|c: char| c.is_ascii_digit())
+            && before.rsplit(' ').next().is_some_and(|word| !word.starts_with(char::is_alphabetic));
+        let is_subscript = text[..start].ends_with(',') && unit.span.len() == 1;
+        let is_compound = text[unit.span.clone()].contains('/');
+        if !follows_number && !is_subscript && (is_closed || (is_opened && is_compound)) {
+            units.push(unit);
+        }
+    }
+    units
+}
+
+/// A unit with the part that the grammar could not read, so that a basis is never dropped.
+pub(super) fn whole_unit(text: &str, span: Range<usize>) -> Range<usize> {
+    let rest = &text[span.end..];
+    let goes_on = rest.trim_start().starts_with(['/', '·', '^']) || rest.starts_with(" per ");
+    let tail = rest.find([')', ']', '|', ',', ';']).unwrap_or(rest.len());
+    span.start..span.end + if goes_on { tail } else { 0 }
+}
+
+/// A bracket that looks like a unit, though the grammar does not know it: `(×10^3 L/h)`.
+pub(super) fn unknown_unit(text: &str) -> Option<Range<usize>> {
+    text.match_indices(['(', '[']).find_map(|(at, _)| {
+        let inside = text[at + 1..].split([')', ']', ';']).next()?;
+        let has_unit = inside.split([' ', '/']).any(|word| {
+            word.parse::<Unit>().is_ok_and(|unit| unit.dimension != Dimension::Fraction)
+        });
+        (has_unit && inside.contains(['/', '^', '×'])).then(|| at + 1..at + 1 + inside.len())
+    })
+}
