@@ -47,15 +47,12 @@ impl Privacy {
             return Ok(self);
         }
         let question = Disclosure { recipient, text: text() };
-        match (ctx.ask(&format!("{name} disclosure"), &question).await?.answer, question.recipient)
-        {
-            (DisclosureDecision::Approve, Recipient::Model(model)) => {
-                drop(self.agreed.insert(model))
-            }
-            (DisclosureDecision::Approve, Recipient::Search(_)) => {}
-            (DisclosureDecision::Reject { reason }, recipient) => {
-                bail!(Withheld { recipient: recipient.name().to_owned(), reason })
-            }
+        let reply = ctx.ask(&format!("{name} disclosure"), &question).await?;
+        if let DisclosureDecision::Reject { reason } = reply.answer {
+            bail!(Withheld { recipient: question.recipient.name().to_owned(), reason });
+        }
+        if let Recipient::Model(model) = question.recipient {
+            self.agreed.insert(model);
         }
         Ok(self)
     }

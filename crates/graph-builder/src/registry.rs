@@ -10,8 +10,13 @@ use crate::Resources;
 type Factory = fn(&Resources, SharedStore) -> Result<Arc<dyn Workflow>>;
 
 /// The workflows that `pk-agent` runs, by the names that their threads are stored under.
-pub const WORKFLOWS: &[(&str, Factory)] =
-    &[("extract", |resources, store| Ok(Arc::new(crate::extract(resources.study()?, store)?)))];
+pub const WORKFLOWS: &[(&str, Factory)] = &[
+    ("extract", |resources, store| Ok(Arc::new(crate::extract(resources.study()?, store)?))),
+    #[cfg(feature = "agents")]
+    ("research", |resources, store| Ok(Arc::new(crate::research(resources, store)?))),
+    #[cfg(feature = "agents")]
+    ("publish_post", |resources, store| Ok(Arc::new(crate::publish_post(resources, store)?))),
+];
 
 /// Builds the workflow with this name, if there is one.
 pub fn workflow(

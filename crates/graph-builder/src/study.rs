@@ -1,6 +1,9 @@
 //! From a paper to a summary.
 
-use pk_nodes::study::{self, Deps, DraftReview, Study, Verdict};
+use std::path::Path;
+
+use pk_nodes::study::{self, Deps, DraftReview, Paper, Study, Verdict};
+use pk_runtime::Digest;
 use pk_runtime::prelude::*;
 
 /// START → extractor → reporter → END, with nobody in between.
@@ -32,4 +35,12 @@ pub fn extract(deps: Deps, store: SharedStore) -> Result<Graph<Study>> {
     });
     g.edge(reporter, END);
     Ok(g.build(store)?)
+}
+
+/// The key of a thread of [`extract`]: all that could change its draft. The file's name can, since
+/// its ending can decide the format.
+pub fn extract_key(paper: &Paper, deps: &Deps) -> String {
+    let name = Path::new(&paper.file).file_name().unwrap_or_default().display();
+    let (version, settings) = (env!("CARGO_PKG_VERSION"), deps.extractor.settings_key());
+    Digest::of(format!("{version} {} {settings} {name}", paper.sha256)).to_string()
 }

@@ -48,7 +48,7 @@ async fn the_mock_posts_once() {
 #[ignore = "needs Bluesky's server, from scripts/with-pds.sh; run by make test-real"]
 async fn real_pds_posts_once() {
     let address = std::env::var("PK_TEST_PDS_URL").expect("run this through scripts/with-pds.sh");
-    let (base_url, handle) = (address.parse().unwrap(), "client.test".to_owned());
+    let (base_url, handle) = (address.parse().unwrap(), "pk-client.test".to_owned());
     let http = pk_llm_provider::transport::client(&base_url, false).unwrap();
     let list = format!(
         "{address}/xrpc/com.atproto.repo.listRecords?repo={handle}&collection=app.bsky.feed.post"

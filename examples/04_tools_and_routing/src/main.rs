@@ -1,0 +1,70 @@
+//! Lesson 04: tools and routing. Run it with `cargo run --bin 04_tools_and_routing -- --scripted`.
+
+mod calculator;
+mod relay;
+mod script;
+
+use std::process::ExitCode;
+
+use clap::Parser;
+use pk_agents::Chat;
+use pk_graph_builder::Resources;
+use pk_runtime::prelude::*;
+use pk_terminal::{Options, Terminal, ThreadCommand, output};
+
+/// Answers a question, and leaves all arithmetic to its tools.
+#[derive(Parser)]
+struct Arguments {
+    /// What to ask [default: a tour, with sample questions]
+    question: Option<String>,
+    /// Let a script play the model's part. It knows only the sample questions
+    #[arg(long)]
+    scripted: bool,
+    /// Go on with this conversation
+    #[arg(long, requires = "question")]
+    thread: Option<String>,
+    #[command(subcommand)]
+    command: Option<ThreadCommand>,
+    #[command(flatten)]
+    options: Options,
+}
+
+fn main() -> ExitCode {
+    let Arguments { question, scripted, thread, command, options } = Arguments::parse();
+    pk_terminal::main(async {
+        let terminal = Terminal::open(&options).await?;
+        let resources = Resources::new(&terminal.settings)?;
+        let model = resources.agent_model()?.with_script(&script::model());
+        let graph = calculator::graph(
+            model.clone(),
+            &resources.prompts.calculator.text(),
+            terminal.store.clone(),
+        )?;
+        if let Some(command) = command {
+            return terminal.command(command, &graph).await;
+        }
+
+        let questions = match (&question, thread) {
+            (Some(blank), _) if blank.trim().is_empty() => bail!("the question is empty"),
+            (Some(question), Some(thread)) => {
+                let thread = terminal.load(&thread).await?.thread();
+                return terminal
+                    .run(&graph, graph.continue_with(thread, Chat::follow_up(question)))
+                    .await;
+            }
+            (Some(question), None) => vec![question.as_str()],
+            (None, _) => script::SAMPLES.to_vec(),
+        };
+        if question.is_none() && !terminal.json {
+            output::text(format!("Part 1: three nodes in a line\n\n{}", relay::run().await?))?;
+            output::verbatim(&format!("\nPart 2: a cycle with tools\n\n{}", graph.mermaid()))?;
+        }
+        model.for_thread(scripted)?;
+        for question in questions {
+            output::note("");
+            let chat = Chat { scripted, ..Chat::new(question) };
+            terminal.run(&graph, graph.invoke(chat).title(question)).await?;
+        }
+        Ok(())
+    })
+}
