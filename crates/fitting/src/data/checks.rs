@@ -1,0 +1,51 @@
+//! Faults that show only when a subject's rows are read together.
+
+use std::collections::BTreeSet;
+
+use super::Problem;
+use super::events::{Event, Kind, by_subject};
+
+pub(super) fn subjects(events: &[Event], problems: &mut Vec<Problem>) {
+    let subjects_with = |kind| -> BTreeSet<_> {
+        events.iter().filter(|event| event.kind == kind).map(|event| event.subject).collect()
+    };
+    let (dosed, observed) = (subjects_with(Kind::Dose), subjects_with(Kind::Observation));
+    if observed.is_empty() {
+        problems.push(Problem::error("There are no observations."));
+    }
+    if dosed.is_empty() {
+        problems.push(Problem::warning("There are no doses: no row has an amount in AMT."));
+    }
+
+    let mut seen = BTreeSet::new();
+    for rows in by_subject(events) {
+        let Event { subject, row, .. } = rows[0];
+        if !seen.insert(subject) {
+            // NONMEM would count a new subject here, and nlmixr2 would not.
+            let message = "This ID came before, with others in between. Sort by ID, then by TIME.";
+            problems.push(Problem::error(message).at(row));
+            continue;
+        }
+        for (some, what) in [(&dosed, "doses"), (&observed, "observations")] {
+            if !some.is_empty() && !some.contains(&subject) {
+                problems.push(Problem::warning(format!("This subject has no {what}.")).at(row));
+            }
+        }
+        problems.extend(rows.windows(2).filter_map(|pair| succession(&pair[0], &pair[1])));
+    }
+}
+
+fn succession(before: &Event, event: &Event) -> Option<Problem> {
+    let (earlier, time) = (before.time?, event.time?);
+    let repeats = time == earlier
+        && (before.kind, before.compartment) == (event.kind, event.compartment)
+        && (before.amount, before.value) == (event.amount, event.value);
+    let problem = if time < earlier && !event.resets() {
+        Problem::error(format!("TIME goes back from {earlier} to {time}."))
+    } else if repeats && event.kind != Kind::Other {
+        Problem::warning("It repeats the row before, and both will count.")
+    } else {
+        return None;
+    };
+    Some(problem.at(event.row))
+}

@@ -1,0 +1,134 @@
+use proptest::prelude::*;
+use proptest::test_runner::RngSeed;
+
+use super::*;
+
+const CLEAN: &str = "ID,TIME,AMT,DV\n1,0,100,.\n1,1.5,.,2.25\n2,0,50,.\n2,2,.,1.125\n";
+
+fn parse(text: &str) -> DataSet {
+    DataSet::parse(text.as_bytes()).unwrap()
+}
+
+fn clean_copy(bytes: &[u8]) -> String {
+    String::from_utf8(DataSet::parse(bytes).unwrap().to_csv().unwrap()).unwrap()
+}
+
+fn counts(text: &str) -> (usize, usize, usize) {
+    let Summary { subjects, doses, observations, .. } = parse(text).summary;
+    (subjects, doses, observations)
+}
+
+#[test]
+fn every_way_of_saving_gives_the_same_clean_copy() {
+    let expected = "ID,TIME,AMT,DV,EVID,MDV\n\
+                    1,0,100,.,1,1\n1,1.5,.,2.25,0,0\n2,0,50,.,1,1\n2,2,.,1.125,0,0\n";
+    let european = CLEAN.replace(",.", ",").replace(',', ";").replace('.', ",");
+    let marked =
+        "C,ID,TIME,AMT,DV\n.,1,0,100,.\nC,1,1,.,99\n.,1,1.5,.,2.25\n,2,0,50,.\n,2,2,.,1.125";
+    for saved in [
+        CLEAN.to_owned(),
+        format!("\u{feff}{}", CLEAN.replace('\n', "\r\n")),
+        CLEAN.replace('\n', "\r"),
+        CLEAN.to_lowercase().replace(",.", ",NA"),
+        CLEAN.replace(',', "\t"),
+        CLEAN.replace(',', "   "),
+        format!("# {}", CLEAN.replace(',', " ")),
+        CLEAN.replace('\n', ",,\n"),
+        CLEAN.replace("ID,TIME", "\"Subject\",Time (h)"),
+        format!("Dose and time by ID\n\n#{CLEAN}# a \"remark\n,,,\n"),
+        format!("# ID and TIME as dosed\n{}", CLEAN.replace(',', " ")),
+        european,
+        marked.to_owned(),
+    ] {
+        assert_eq!(clean_copy(saved.as_bytes()), expected, "{saved}");
+    }
+    let utf16 =
+        format!("\u{feff}{CLEAN}").encode_utf16().flat_map(u16::to_le_bytes).collect::<Vec<_>>();
+    assert_eq!(clean_copy(&utf16), expected);
+}
+
+#[test]
+fn a_workbook_is_read_like_text_but_its_clock_times_are_refused() {
+    let saved = |time_format: &str| {
+        let mut workbook = rust_xlsxwriter::Workbook::new();
+        workbook.add_worksheet().write(0, 0, "Notes").unwrap();
+        let sheet = workbook.add_worksheet();
+        let format = rust_xlsxwriter::Format::new().set_num_format(time_format);
+        sheet.write_row(1, 0, ["id", "time", "amt", "dv"]).unwrap();
+        sheet.write_row(2, 0, [1, 0, 100]).unwrap();
+        sheet.write(3, 0, 1).unwrap().write(3, 3, 2.25).unwrap();
+        sheet.write_with_format(3, 1, 0.5, &format).unwrap();
+        workbook.save_to_buffer().unwrap()
+    };
+    assert_eq!(
+        clean_copy(&saved("0.0")),
+        "ID,TIME,AMT,DV,EVID,MDV\n1,0,100,.,1,1\n1,0.5,.,2.25,0,0\n"
+    );
+    let with_clock = DataSet::parse(&saved("hh:mm")).unwrap();
+    assert!(with_clock.summary.error().unwrap().to_string().starts_with("Row 4: TIME is `(a date"));
+}
+
+#[test]
+fn doses_are_told_from_observations() {
+    assert_eq!(parse(CLEAN).summary.evid, Evid::Inferred);
+    assert_eq!(
+        counts("ID TIME AMT RATE SS DV\n1 0 0 5 1 0\n1 1 10 -2 0 0\n1 2 0 0 0 3"),
+        (1, 2, 1)
+    );
+    let stated = "ID TIME AMT DV EVID MDV\n1 0 5 0 101 1\n1 1 0 BLQ 0 1\n1 2 0 0 2 1\n1 3 0 0 0 0\n1 0 5 0 4 1";
+    assert_eq!(counts(stated), (1, 2, 1));
+    assert_eq!(
+        (parse(stated).summary.evid, parse(stated).summary.problems),
+        (Evid::Stated, vec![])
+    );
+    assert_eq!(
+        parse("ID TIME AMT ADDL II DV\nA 0 5 6 24 .\nA 9 . . . 1").summary.additional_doses,
+        6
+    );
+}
+
+#[test]
+fn each_fault_is_named_with_its_row() {
+    for (text, expected) in [
+        ("ID TIME DV EVID\n1 0 0 1\n1 1 2 0", "Row 2: It is a dose, but there is no AMT column."),
+        ("ID TIME DV RATE\n1 0 0 5\n1 1 2 0", "Row 2: It is a dose, but there is no AMT column."),
+        ("ID TIME AMT DV\n1 2 5 .\n\n1 1 0 2", "Row 4: TIME goes back from 2 to 1."),
+        ("ID TIME AMT DV\n1 0 0 1\n1 1 0 <0.1", "Row 3: DV is `<0.1`, which is not a number."),
+        ("ID TIME AMT DV\n1 0 0 1\n1 1 2", "Row 3: It has 3 cells, but the header has 4."),
+        ("ID;TIME;AMT;DV\n1;0;1,000;.\n1;1;0;2", "Row 2: AMT is `1,000`, which is not a number."),
+        ("ID;TIME;AMT;DV\n1;0;1.000;.\n1;1;0;2\n1;2;0;2,5", "Row 4: DV is `2,5`"),
+        ("ID TIME AMT DV\n1 0 0 1\n2 0 0 1\n1 1 0 1", "Row 4: This ID came before"),
+        ("ID TIME AMT DV\n1 0 0 1\nC1 1 0 1\n1 2 0 1", "Row 3: ID is `C1`"),
+        ("ID TIME AMT DV EVID\n1 0 5 1 0", "Row 2: It has an AMT, but EVID 0"),
+        ("ID TIME AMT DV ADDL\n1 0 5 . 2\n1 1 0 1 0", "Row 2: ADDL asks for more doses"),
+        ("ID TIME AMT\n1 0 5", "There is no DV column."),
+    ] {
+        let error = parse(text).summary.error().map(Problem::to_string).unwrap_or_default();
+        assert!(error.starts_with(expected), "{text}\ngave: {error}");
+    }
+}
+
+#[test]
+fn what_is_no_table_is_refused() {
+    let refusal = |bytes: &[u8]| DataSet::parse(bytes).unwrap_err().to_string();
+    assert!(refusal(b"").contains("no row names the columns"));
+    assert!(refusal(b"1,0,100,0\n").contains("no row names the columns"));
+    assert!(refusal(b"ID,TIME,DV,dv\n").contains("two columns are named DV"));
+    assert!(refusal(b"PK\x03\x04 cut short").contains("not an xlsx workbook"));
+}
+
+proptest! {
+    #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(7), ..ProptestConfig::default() })]
+
+    #[test]
+    fn a_clean_copy_has_the_counts_of_its_original(
+        rows in r#"(([0-4]|[0-4]|\.|-1|0\.5|1e999|C|#|"|µ)?(,([0-2]|[0-2]|\.|x|)){2,4}\n){0,8}"#,
+    ) {
+        let original = parse(&format!("ID,TIME,AMT,DV\n{rows}"));
+        if original.summary.error().is_none() {
+            let Summary { subjects, doses, observations, .. } = original.summary;
+            let copy = String::from_utf8(original.to_csv().unwrap()).unwrap();
+            prop_assert_eq!(counts(&copy), (subjects, doses, observations));
+        }
+    }
+}

@@ -1,0 +1,70 @@
+//! Files that a thread keeps in its store, so that it never needs the originals again.
+
+use std::path::{Path, PathBuf};
+
+use anyhow::ensure;
+use pk_runtime::prelude::*;
+use pk_runtime::{Digest, Store};
+use serde::{Deserialize, Serialize};
+
+use crate::data::read_file;
+
+/// What is taken from a folder. Settings, keys and stores have other endings.
+const DATA_ENDINGS: &str = "csv tsv txt dat dta prn tab xlsx xls xpt sas7bdat rds rdata";
+const MOST_FILES: usize = 50;
+
+/// Names a file in the store. The hash shows later which very file it was.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct StoredFile {
+    /// Its name, with no folder.
+    pub file: String,
+    /// The hash of its bytes.
+    pub sha256: Digest,
+}
+
+impl StoredFile {
+    /// Keeps these bytes under a name.
+    pub async fn put(store: &dyn Store, file: &str, bytes: impl Into<Arc<[u8]>>) -> Result<Self> {
+        Ok(Self { file: file.to_owned(), sha256: store.put_file(bytes.into()).await? })
+    }
+
+    /// Keeps a data file, or the data files that lie directly in a folder.
+    pub async fn data_at(store: &dyn Store, path: &Path) -> Result<Vec<Self>> {
+        let cannot_read = |path: &Path| format!("cannot read {}", path.display());
+        let paths = match path.is_dir() {
+            true => data_files_in(path).with_context(|| cannot_read(path))?,
+            false => vec![path.to_owned()],
+        };
+        let mut files = Vec::new();
+        for path in paths {
+            let bytes = read_file(&path).with_context(|| cannot_read(&path))?;
+            let name = path.file_name().unwrap_or_default().to_string_lossy();
+            files.push(Self::put(store, &name, bytes).await?);
+        }
+        Ok(files)
+    }
+
+    /// Simulated, for the lessons: single intravenous doses of Drugamab.
+    pub async fn sample(store: &dyn Store) -> Result<Self> {
+        let text = include_str!("../../../data/sample_study.csv");
+        Self::put(store, "sample_study.csv", text.as_bytes()).await
+    }
+}
+
+fn data_files_in(folder: &Path) -> Result<Vec<PathBuf>> {
+    let mut paths = Vec::new();
+    for entry in folder.read_dir()? {
+        let path = entry?.path();
+        let name = path.file_name().unwrap_or_default().to_string_lossy().to_lowercase();
+        let ending = name.rsplit('.').next().unwrap_or_default();
+        // Excel keeps a `~$` file beside each open workbook.
+        let is_hidden = name.starts_with(['.', '~']);
+        if !is_hidden && DATA_ENDINGS.split(' ').any(|known| known == ending) && path.is_file() {
+            paths.push(path);
+        }
+    }
+    ensure!(!paths.is_empty(), "none of its files ends in one of: {DATA_ENDINGS}");
+    ensure!(paths.len() <= MOST_FILES, "it has more than {MOST_FILES} data files");
+    paths.sort();
+    Ok(paths)
+}

@@ -1,0 +1,199 @@
+//! The node where a person reads a script before it runs.
+
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use pk_runtime::prelude::*;
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use super::state::{AnalysisUpdate, Remark};
+use super::{Analysis, Deps, Plan};
+use crate::job::{Launch, Limits, Sandbox};
+use crate::{Planner, StoredFile};
+
+/// How a script will be run. An approval holds for these terms only.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Terms {
+    /// The program and its arguments.
+    pub command: Vec<String>,
+    /// What confines it.
+    pub sandbox: Sandbox,
+    /// When it is stopped.
+    pub limits: Limits,
+}
+
+impl Terms {
+    pub(super) fn of(launch: &Launch) -> Self {
+        Self {
+            command: launch.command.clone(),
+            sandbox: launch.sandbox.clone(),
+            limits: launch.limits,
+        }
+    }
+
+    /// In a sandbox, another machine's engine will do. Outside one, only the very command will.
+    pub(super) fn allow(&self, launch: &Launch) -> bool {
+        let is_confined = |sandbox: &Sandbox| matches!(sandbox, Sandbox::Bubblewrap { .. });
+        is_confined(&launch.sandbox)
+            || (!is_confined(&self.sandbox) && self.command == launch.command)
+    }
+}
+
+/// What the person is shown. Their answer holds for exactly this script, on exactly these data.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct ScriptReview {
+    /// Which script of the analysis it is, from 1.
+    pub number: usize,
+    /// The name that it will be saved under.
+    pub file: String,
+    /// The script, and where it came from.
+    #[serde(flatten)]
+    pub plan: Plan,
+    /// The script that ran last.
+    pub previous: Option<String>,
+    /// What it can read.
+    pub data: Vec<StoredFile>,
+    /// How it will be run.
+    pub terms: Terms,
+    /// A copy for the person to change in their own editor.
+    pub draft: PathBuf,
+    /// Whether the planner can read a comment.
+    pub takes_comments: bool,
+}
+
+/// The answer to a [`ScriptReview`].
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(tag = "decision", rename_all = "snake_case")]
+pub enum ScriptDecision {
+    /// Run it.
+    Approve,
+    /// Change it.
+    Edit {
+        /// The whole script to run. Skip this to use the copy that you changed and saved.
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        script: Option<String>,
+        /// Why.
+        reason: String,
+    },
+    /// Have the planner write another.
+    SendBack {
+        /// What to do differently.
+        reason: String,
+    },
+    /// End the analysis.
+    Reject {
+        /// Why.
+        reason: String,
+    },
+}
+
+impl Question for ScriptReview {
+    const KIND: &'static str = "script_review";
+    type Answer = ScriptDecision;
+
+    fn check(&self, decision: &ScriptDecision) -> Result<(), String> {
+        match decision {
+            ScriptDecision::Edit { script: Some(script), .. } if script.trim().is_empty() => {
+                Err("the script is empty".into())
+            }
+            ScriptDecision::SendBack { .. } if !self.takes_comments => {
+                Err("the built-in planner cannot read a comment, so edit the script instead".into())
+            }
+            _ => Ok(()),
+        }
+    }
+
+    fn text(&self) -> Option<String> {
+        let Plan { script, reasoning, author, edited_by, .. } = &self.plan;
+        let Terms { command, sandbox, limits } = &self.terms;
+        let edited = edited_by.as_ref().map(|by| format!(", edited by {by}")).unwrap_or_default();
+        Some(format!(
+            "Script {number}, by {author}{edited}\n\n{script}\n\n\
+             Why      {reasoning}\n\
+             Command  {command}\n\
+             Safety   {sandbox} It is stopped after {minutes} minutes.\n\
+             To edit  Change and save {draft}, then answer `edit`.",
+            number = self.number,
+            script = super::report::indented(script),
+            reasoning = reasoning.replace('\n', " "),
+            command = command.join(" "),
+            minutes = limits.minutes,
+            draft = self.draft.display(),
+        ))
+    }
+}
+
+/// The ways out of [`review`].
+#[derive(Route, Clone, Copy)]
+pub(super) enum Verdict {
+    Approved,
+    /// The copy was changed, so the question is asked again about that.
+    Edited,
+    SentBack,
+    Rejected,
+}
+
+pub(super) async fn review(
+    ctx: Ctx<Deps>,
+    analysis: Arc<Analysis>,
+) -> Result<(AnalysisUpdate, Verdict)> {
+    let (update, plan, setup) = (Analysis::update(), analysis.next_plan()?, analysis.setup()?);
+    if analysis.task.unattended {
+        return Ok((update, Verdict::Approved));
+    }
+    let file = analysis.task.engine.script_file();
+    let question = ScriptReview {
+        number: analysis.attempts.len() + 1,
+        file: file.to_owned(),
+        plan: plan.clone(),
+        previous: analysis.attempts.last().map(|attempt| attempt.plan.script.clone()),
+        data: setup.data.iter().map(|file| file.stored.clone()).collect(),
+        terms: setup.terms.clone(),
+        draft: analysis.folder.join(format!("next-{file}")),
+        takes_comments: analysis.planner != Planner::BuiltIn,
+    };
+    let draft = &question.draft;
+    // In a step, so that it does not overwrite the person's changes when the node runs again.
+    ctx.step("write the copy", || async {
+        fs::create_dir_all(&analysis.folder)?;
+        Ok(fs::write(draft, format!("{}\n", plan.script.trim_end()))?)
+    })
+    .await?;
+    let reply = ctx.ask("review", &question).await?;
+    let changed =
+        ctx.step("read the copy", || async { Ok(take_changes(draft, &plan.script)) }).await?;
+
+    let edited = |script| Plan { script, edited_by: Some(reply.by.clone()), ..plan.clone() };
+    Ok(match (reply.answer, changed) {
+        (ScriptDecision::Edit { script: Some(script), .. }, _) => {
+            (update.plan(edited(script)), Verdict::Approved)
+        }
+        // Even after "approve": whoever changed the copy does not expect the original to run.
+        (ScriptDecision::Approve | ScriptDecision::Edit { .. }, Some(script)) => {
+            ctx.progress("The copy was changed, so here is the script as it now is.").await;
+            (update.plan(edited(script)), Verdict::Edited)
+        }
+        (ScriptDecision::Edit { .. }, None) => {
+            ctx.progress(format!("{} is unchanged: was it saved?", draft.display())).await;
+            (update, Verdict::Edited)
+        }
+        (ScriptDecision::Approve, None) => (update, Verdict::Approved),
+        (ScriptDecision::SendBack { reason }, _) => {
+            let text = format!("I sent this script back:\n{}\n\nMy reason: {reason}", plan.script);
+            let remark = Remark { after: analysis.attempts.len(), by: Some(reply.by), text };
+            (update.remarks([remark]), Verdict::SentBack)
+        }
+        (ScriptDecision::Reject { reason }, _) => (
+            update.stopped(format!("{} rejected the script: {reason}", reply.by)),
+            Verdict::Rejected,
+        ),
+    })
+}
+
+/// Removes the copy, and gives its text if that is not the script any more.
+fn take_changes(draft: &Path, script: &str) -> Option<String> {
+    let text = encoding_rs::UTF_8.decode(&fs::read(draft).ok()?).0.replace("\r\n", "\n");
+    let _ = fs::remove_file(draft);
+    (!text.trim().is_empty() && text.trim() != script.replace("\r\n", "\n").trim()).then_some(text)
+}
