@@ -1,5 +1,7 @@
 //! The services that tools call: search, and Bluesky.
 
+use std::fmt;
+
 use secrecy::{ExposeSecret, SecretString};
 use serde::Deserialize;
 use url::Url;
@@ -45,6 +47,12 @@ pub struct BlueskyAccount {
     pub handle: String,
     /// An app password.
     pub password: SecretString,
+}
+
+impl fmt::Display for BlueskyAccount {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "@{} on {}", self.handle, self.base_url)
+    }
 }
 
 impl Settings {

@@ -70,7 +70,7 @@ impl Search {
     }
 }
 
-/// With single spaces, so that a title cannot pose as further lines of a list.
+/// With single spaces, so that outside text cannot pose as further lines of what a person is shown.
 pub(crate) fn one_line(text: &str) -> String {
     text.split_whitespace().collect::<Vec<_>>().join(" ")
 }

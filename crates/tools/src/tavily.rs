@@ -64,7 +64,7 @@ impl From<Page> for Source {
             title: one_line(&page.title),
             url: one_line(&page.url),
             details: one_line(&page.published_date.unwrap_or_default()),
-            text: page.content,
+            text: one_line(&page.content),
         }
     }
 }

@@ -21,7 +21,9 @@ pub(super) async fn publish(
 ) -> Result<(PublicationUpdate, Confirmation)> {
     let post = publication.post.clone().context("no post has been approved")?;
     let file = publication.folder.join(format!("post-{}.txt", ctx.thread()));
-    let tool = tool(ctx.deps().account.clone()?, file)?;
+    let account = ctx.deps().account.clone()?;
+    keep_to_one_account(&ctx, account.as_ref()).await?;
+    let tool = tool(account, file)?;
 
     let mut update = Publication::update();
     Ok(match tool.run(&ctx, "publish", post).await? {
@@ -35,12 +37,28 @@ pub(super) async fn publish(
     })
 }
 
+/// The first account that logs in is the thread's for good. Otherwise a thread that had posted, and
+/// was killed before it could record that, could be resumed elsewhere and end as "not posted".
+async fn keep_to_one_account(ctx: &Ctx<Deps>, account: Option<&BlueskyAccount>) -> Result<()> {
+    let log_in = || async {
+        let account = account.context("no account is set")?;
+        Session::open(account).await?;
+        Ok(account.to_string())
+    };
+    let first = match ctx.step("account", log_in).await {
+        // An error is not recorded, so an account may still be set later.
+        Err(_) if account.is_none() => return Ok(()),
+        first => first?,
+    };
+    let is_same = account.is_some_and(|account| account.to_string() == first);
+    anyhow::ensure!(is_same, "this thread posts as {first}: set that account again, and resume");
+    Ok(())
+}
+
 fn tool(account: Option<BlueskyAccount>, file: PathBuf) -> Result<Tool<Post, Ending, Deps>> {
     // The question names the destination, so a yes to a file is never taken for a yes to Bluesky.
     let question = match &account {
-        Some(BlueskyAccount { handle, base_url, .. }) => {
-            format!("Post this in public, as @{handle} on {base_url}? This is the last question.")
-        }
+        Some(account) => format!("Post this in public, as {account}? This is the last question."),
         None => format!("No Bluesky account is set. Write this to {}?", file.display()),
     };
     let act = move |ctx, call: String, post| {

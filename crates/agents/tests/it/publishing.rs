@@ -91,6 +91,19 @@ async fn a_yes_to_a_file_is_no_yes_to_bluesky() {
 }
 
 #[tokio::test]
+async fn a_thread_keeps_the_first_account_that_logs_in() {
+    let desk = Desk::new(&["One."]).await;
+    let mistyped = desk.graph(&[("BLUESKY_HANDLE", "dada.test"), ACCOUNT[1]]);
+    let thread =
+        failure(say(&mistyped, &desk.first_draft().await, approve()).await, "BLUESKY_HANDLE");
+    let last = desk.graph(ACCOUNT).resume(thread).await.unwrap();
+
+    failure(say(&desk.graph(&[]), &last, approve()).await, "posts as @ada.test");
+    desk.graph(ACCOUNT).resume(thread).await.unwrap();
+    assert_eq!((desk.services.posts().len(), desk.files()), (1, 0));
+}
+
+#[tokio::test]
 async fn a_wrong_password_or_a_failed_send_is_mended_by_resuming() {
     let desk = Desk::new(&["One."]).await;
     let graph = desk.graph(ACCOUNT);
