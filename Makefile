@@ -26,6 +26,7 @@ test-real: ## Test against real servers and compilers, installed into .component
 	cargo test --workspace -- --ignored g10_
 	scripts/with-llm-servers.sh cargo test --workspace -- --ignored real_servers
 	scripts/check-requests.sh
+	scripts/with-pds.sh cargo test --workspace -- --ignored real_pds
 
 accuracy: ## Score the built-in reader on the labelled corpus in CORPUS
 	cargo build --workspace --bins

@@ -60,7 +60,7 @@ pub(super) async fn open<S: State>(
                 status @ Status::Cancelled => {
                     return Err(Error::WrongStatus { thread, status, action: "resumed" });
                 }
-                Status::Waiting => Follows::Nothing,
+                Status::Queued | Status::Waiting => Follows::Nothing,
                 Status::Running | Status::Failed | Status::Interrupted => {
                     Follows::Resume(options.by)
                 }

@@ -77,6 +77,10 @@ impl<S: State> Session<'_, S> {
             journal.renew().await?;
         }
         journal.tell(|| RunEvent::Opened { thread }).await;
+        if journal.store.leaves_work_to_workers() && begun.is_ok() && !self.is_finished {
+            journal.leave(Status::Queued).await?;
+            return self.graph.load(thread).await;
+        }
         loop {
             let ended = match std::mem::replace(&mut begun, Ok(())) {
                 Ok(()) => self.advance().await,
@@ -118,7 +122,10 @@ impl<S: State> Session<'_, S> {
             }
         }
         match follows {
-            Follows::Resume(by) if !self.is_finished => journal.defer(Event::Resumed { by }),
+            // Recorded at once, so that a try is counted even if its node kills the process.
+            Follows::Resume(by) if !self.is_finished => {
+                journal.record(Event::Resumed { by }).await?;
+            }
             Follows::Input(input, by) => {
                 self.is_finished = false;
                 journal.defer(Event::Continued { by });

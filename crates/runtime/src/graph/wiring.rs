@@ -51,6 +51,8 @@ impl Wiring {
     /// checkpoint's updates and earlier arrivals. Fills in what runs next.
     pub fn follow(&self, ran: &[Name], checkpoint: &mut Checkpoint) {
         let Checkpoint { updates, next, arrived, rejected, .. } = checkpoint;
+        // Most rounds have one node, and the memory store keeps whatever room is made here.
+        next.reserve_exact(1);
         for edge in &self.edges {
             let from = edge.from.map(|index| &self.nodes[index].name);
             let taken = match (from, edge.when) {

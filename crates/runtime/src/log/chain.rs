@@ -1,6 +1,7 @@
 //! The hash chain that makes an edited, removed or reordered event show.
 
 use super::Event;
+use crate::store::StoredLog;
 use crate::{Digest, ThreadId};
 
 /// An event as a durable store keeps it.
@@ -25,10 +26,25 @@ impl Sealed {
         let body = serde_json::to_string(event).expect("events hold only text and encoded values");
         Self { at, digest: link(previous, at, &body), body }
     }
+}
 
-    pub(super) fn follows(&self, previous: Digest) -> bool {
-        self.digest == link(previous, self.at, &self.body)
+/// Checks every link, and that the chain ends where the thread's row says.
+pub(super) fn check(StoredLog { info, digest, events }: &StoredLog) -> Result<(), String> {
+    let mut previous = Sealed::seed(info.id);
+    for (number, sealed) in (1..).zip(events) {
+        if sealed.digest != link(previous, sealed.at, &sealed.body) {
+            return Err(format!("event {number} does not follow from those before it"));
+        }
+        previous = sealed.digest;
     }
+    if events.len() as u64 != info.events || previous != *digest {
+        return Err(format!(
+            "its {} events do not end as the {} written did",
+            events.len(),
+            info.events
+        ));
+    }
+    Ok(())
 }
 
 fn link(previous: Digest, at: i64, body: &str) -> Digest {

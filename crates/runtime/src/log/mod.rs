@@ -47,33 +47,22 @@ impl Log {
         Self::verify(stored.ok_or_else(|| Error::UnknownThread(thread.to_string()))?)
     }
 
-    pub(crate) fn verify(StoredLog { info, digest, events }: StoredLog) -> Result<Self, Error> {
-        let thread = info.id;
+    pub(crate) fn verify(stored: StoredLog) -> Result<Self, Error> {
+        /// From here on, hashing beside decoding saves more than a second thread costs.
+        const LONG: usize = 250;
+        let (info, thread) = (&stored.info, stored.info.id);
         let tampered = |problem: String| Error::Tampered { thread, problem };
-        let mut previous = Sealed::seed(thread);
-        let mut records = Vec::with_capacity(events.len());
-        for (number, sealed) in (1..).zip(events) {
-            if !sealed.follows(previous) {
-                return Err(tampered(format!(
-                    "event {number} does not follow from those before it"
-                )));
-            }
-            previous = sealed.digest;
-            let unreadable = |cause: String| Error::Incompatible {
-                thread,
-                reason: format!("event {number} is from a newer program ({cause})"),
-            };
-            let event =
-                serde_json::from_str(&sealed.body).map_err(|e| unreadable(e.to_string()))?;
-            let at = Timestamp::from_microsecond(sealed.at).map_err(|e| tampered(e.to_string()))?;
-            records.push(Record { at, event, digest: sealed.digest });
-        }
-        if records.len() as u64 != info.events || previous != digest {
-            let found = records.len();
-            let problem =
-                format!("its {found} events do not end as the {} written did", info.events);
-            return Err(tampered(problem));
-        }
+        let (chain, records) = if stored.events.len() < LONG {
+            (chain::check(&stored), decode(&stored.events))
+        } else {
+            std::thread::scope(|scope| {
+                let chain = scope.spawn(|| chain::check(&stored));
+                let records = decode(&stored.events);
+                (chain.join().expect("hashing does not panic"), records)
+            })
+        };
+        chain.map_err(tampered)?;
+        let records = records.map_err(|reason| Error::Incompatible { thread, reason })?;
         let Some(Record { event: Event::Started(started), .. }) = records.first() else {
             return Err(tampered("it has no start".into()));
         };
@@ -110,7 +99,7 @@ impl Log {
             (Event::Finished { rejected: false }, _) => Status::Done,
             (Event::Finished { rejected: true }, _) => Status::Rejected,
             (Event::Cancelled { .. }, _) => Status::Cancelled,
-            (_, Status::Running | Status::Waiting) => self.listed_as,
+            (_, Status::Running | Status::Queued | Status::Waiting) => self.listed_as,
             (Event::Failed { .. }, _) => Status::Failed,
             _ => Status::Interrupted,
         }
@@ -163,6 +152,21 @@ impl Log {
     fn last(&self) -> &Record {
         self.records.last().expect("a verified log has a start")
     }
+}
+
+fn decode(events: &[Sealed]) -> Result<Vec<Record>, String> {
+    let record = |(sealed, number): (&Sealed, u64)| {
+        let unreadable =
+            |cause: String| format!("event {number} is from a newer program ({cause})");
+        Ok(Record {
+            at: Timestamp::from_microsecond(sealed.at)
+                .map_err(|error| unreadable(error.to_string()))?,
+            event: serde_json::from_str(&sealed.body)
+                .map_err(|error| unreadable(error.to_string()))?,
+            digest: sealed.digest,
+        })
+    };
+    events.iter().zip(1..).map(record).collect()
 }
 
 impl Event {
