@@ -13,24 +13,9 @@
 set -euo pipefail
 
 scripts=$(cd "$(dirname "${BASH_SOURCE[0]}")" && pwd)
-components=$(dirname "$scripts")/.components
+source "$scripts/components.sh"
 logs=$components/logs
 servers=()
-
-fail() {
-    echo "with-llm-servers: $*" >&2
-    exit 1
-}
-
-install() {
-    local prefix=$components/$1 package=$2
-    [[ -e $prefix/.installed ]] && return
-    command -v micromamba >/dev/null ||
-        fail "micromamba is needed to install $1: see https://mamba.readthedocs.io"
-    echo "Installing $package" >&2
-    micromamba create --quiet --yes --prefix "$prefix" --override-channels -c conda-forge "$package"
-    touch "$prefix/.installed"
-}
 
 hub_python() { "$components/hub/bin/python" "$@"; }
 

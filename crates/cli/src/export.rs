@@ -1,8 +1,93 @@
 //! `pk-agent export`
 
-#[derive(clap::Args)]
-pub struct Arguments {}
+use std::io::{IsTerminal, Write, stdout};
+use std::path::{Path, PathBuf};
 
-pub async fn run(_: Arguments, _: &pk_terminal::Options) -> anyhow::Result<()> {
-    anyhow::bail!("this command is not available yet")
+use anyhow::{Context, Result, ensure};
+use pk_export::{Drafts, Format, Source, export};
+use pk_terminal::{Options, Terminal, output};
+use serde_json::{Value, json};
+
+#[derive(clap::Args)]
+pub struct Arguments {
+    /// The threads' ids, or their first digits. A model file takes one
+    #[arg(required = true, value_name = "THREAD")]
+    threads: Vec<String>,
+    /// nlmixr2, nonmem, csv, xlsx, json or html [default: by the ending of --out]
+    #[arg(long, value_name = "FORMAT", required_unless_present = "out")]
+    to: Option<Format>,
+    /// Write this file instead of printing
+    #[arg(long, value_name = "FILE")]
+    out: Option<PathBuf>,
+    /// Export a draft that nobody has approved, marked as one
+    #[arg(long)]
+    draft: bool,
+}
+
+pub async fn run(
+    Arguments { threads, to, out, draft }: Arguments,
+    options: &Options,
+) -> Result<()> {
+    let ending = out.as_deref().and_then(Path::extension).unwrap_or_default().to_string_lossy();
+    let format = to.map_or_else(|| ending.parse(), Ok).context("name a format with --to")?;
+    let is_readable =
+        format != Format::Xlsx || out.is_some() || !(options.json || stdout().is_terminal());
+    ensure!(is_readable, "a workbook cannot be printed: add --out FILE.xlsx");
+
+    let terminal = Terminal::open(&options.without_model()).await?;
+    let mut sources: Vec<Source> = Vec::new();
+    for thread in &threads {
+        let source = load(&terminal, thread, draft).await?;
+        if sources.iter().all(|other| other.thread() != source.thread()) {
+            sources.push(source);
+        }
+    }
+    let contents = export(&sources, format)?;
+    if let Some(path) = &out {
+        save(path, |file| file.write_all(&contents))?;
+    }
+    if terminal.json {
+        let text = out.is_none().then(|| String::from_utf8_lossy(&contents));
+        let (threads, out): (Vec<_>, _) =
+            (sources.iter().map(provenance).collect(), out.map(|path| path.display().to_string()));
+        return Ok(output::json(
+            &json!({ "format": format.name(), "out": out, "text": text, "threads": threads }),
+        )?);
+    }
+    match (out, format) {
+        (Some(_), _) => {}
+        (None, Format::Xlsx) => stdout().write_all(&contents)?,
+        (None, _) => output::verbatim(&String::from_utf8_lossy(&contents))?,
+    }
+    sources.iter().flat_map(Source::provenance).for_each(output::note);
+    Ok(())
+}
+
+/// The verified thread whose id starts with `prefix`.
+pub async fn load(terminal: &Terminal, prefix: &str, allow_draft: bool) -> Result<Source> {
+    let drafts = if allow_draft { Drafts::Allowed } else { Drafts::Refused };
+    Source::new(terminal.load(prefix).await?, drafts, &terminal.suggest(""))
+}
+
+/// What `--json` says about the thread behind a result.
+pub fn provenance(source: &Source) -> Value {
+    json!({
+        "thread": source.thread(),
+        "digest": source.digest(),
+        "draft": source.approval().is_none(),
+        "approval": source.approval(),
+        "simplifications": source.model().map_or(&[][..], |model| &model.simplifications),
+    })
+}
+
+/// Writes a file, and says so.
+pub fn save(path: &Path, fill: impl FnOnce(&mut dyn Write) -> std::io::Result<()>) -> Result<()> {
+    let write = || {
+        let mut file = std::io::BufWriter::new(std::fs::File::create(path)?);
+        fill(&mut file)?;
+        file.flush()
+    };
+    write().with_context(|| format!("cannot write {}", path.display()))?;
+    output::note(format!("Wrote {}", path.display()));
+    Ok(())
 }

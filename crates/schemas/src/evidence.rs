@@ -41,18 +41,21 @@ impl Evidence {
     pub fn new(quote: impl Into<String>, place: impl Into<String>) -> Self {
         Self { quote: quote.into(), place: place.into(), ..Self::default() }
     }
+
+    /// All that leads to the quote: `Table 2, page 4, under Fixed effects, column Estimate`.
+    pub fn location(&self) -> String {
+        let page = self.page.map(|page| format!(", page {page}"));
+        let group = self.row_group.as_ref().map(|group| format!(", under {group}"));
+        let heads = (!self.column_heads.is_empty())
+            .then(|| format!(", column {}", self.column_heads.join(" > ")));
+        [Some(self.place.clone()), page, group, heads].into_iter().flatten().collect()
+    }
 }
 
-/// The quote, then all that leads to it: `"CL (L/h) | 0.70" (Table 2, page 4, column Estimate)`.
+/// The quote and its [location](Evidence::location).
 impl fmt::Display for Evidence {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "\"{}\" ({}", self.quote, self.place)?;
-        self.page.iter().try_for_each(|page| write!(f, ", page {page}"))?;
-        self.row_group.iter().try_for_each(|group| write!(f, ", under {group}"))?;
-        if !self.column_heads.is_empty() {
-            write!(f, ", column {}", self.column_heads.join(" > "))?;
-        }
-        f.write_str(")")
+        write!(f, "\"{}\" ({})", self.quote, self.location())
     }
 }
 

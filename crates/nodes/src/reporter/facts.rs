@@ -197,6 +197,8 @@ fn caveats(extraction: &Extraction, model: &PkModel) -> Vec<Caveat> {
             format!("the paper's model also has {features}, which these values do not represent")
         },
     );
+    let simplified = (!model.simplifications.is_empty()).then(|| "the paper's model".to_owned());
+    add(&["simplif"], Vec::from_iter(simplified), |model| format!("{model} was simplified"));
     let mut edited = names(|p| p.origin != Origin::Paper);
     if edited.is_empty() && extraction.findings.iter().any(|f| f.stage == Stage::Review) {
         edited.push("the draft".to_owned());

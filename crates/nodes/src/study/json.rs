@@ -37,7 +37,7 @@ impl Serialize for Study {
             models: extraction.map_or(&[], |found| &found.models),
             findings: findings.into_iter().flatten().flatten().collect(),
             read_by: draft.map_or(&[], |draft| &draft.read_by),
-            decision: self.decision.as_ref(),
+            decision: self.decision.as_ref().filter(|_| !self.is_altered()),
             report: report.map(|report| report.text.as_str()),
             written_by: report.map(|report| &report.written_by),
             usage: self.usage,

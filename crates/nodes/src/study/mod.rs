@@ -7,13 +7,15 @@ mod json;
 mod paper;
 mod review;
 mod text;
+pub mod words;
 
 pub use paper::Paper;
 use pk_llm_provider::Usage;
 use pk_runtime::Fatal;
 use pk_runtime::prelude::*;
+use pk_schemas::Extraction;
 pub use review::{Decision, DraftReview, Verdict, review};
-pub(crate) use text::{structure, values};
+pub(crate) use words::{structure, values};
 
 use crate::library::{self, ApprovedModel, Entry, Found};
 use crate::{Draft, Extractor, Report, Reporter};
@@ -32,6 +34,8 @@ pub struct Study {
     pub draft: Option<Draft>,
     /// The expert's last word on the draft.
     pub decision: Option<Decision>,
+    /// What they approved. If anything changes the draft afterwards, it no longer equals this.
+    pub signed_off: Option<Extraction>,
     /// The summary.
     pub report: Option<Report>,
     /// Tokens and cost, over all calls to a model.
@@ -69,7 +73,17 @@ impl Study {
 
     /// The draft, if an expert has approved it, as it was or with edits.
     pub fn approved(&self) -> Option<&Draft> {
-        self.draft.as_ref().filter(|_| self.decision.as_ref().is_some_and(Decision::approves))
+        let draft = self.draft.as_ref().filter(|_| self.has_approval())?;
+        (Some(&draft.extraction) == self.signed_off.as_ref()).then_some(draft)
+    }
+
+    /// Whether an expert approved a draft, and this is no longer that draft.
+    pub fn is_altered(&self) -> bool {
+        self.has_approval() && self.approved().is_none()
+    }
+
+    fn has_approval(&self) -> bool {
+        self.decision.as_ref().is_some_and(Decision::approves)
     }
 }
 
@@ -106,6 +120,9 @@ async fn other_papers(ctx: &Ctx<Deps>, paper: &Paper) -> Result<Vec<ApprovedMode
 
 /// Writes the summary. Every number in it is from the draft, or was derived from it by code.
 pub async fn report(ctx: Ctx<Deps>, study: Arc<Study>) -> Result<StudyUpdate> {
+    if study.is_altered() {
+        bail!(Fatal("the draft was changed after its approval, and must be reviewed again".into()));
+    }
     let report = ctx.deps().reporter.run(&study.draft()?.extraction).await?;
     Ok(Study::update().usage(report.usage).report(report))
 }

@@ -101,11 +101,12 @@ pub async fn review<D>(ctx: Ctx<D>, study: Arc<Study>) -> Result<(StudyUpdate, V
         Review::Reject { .. } => (Study::update(), Verdict::Rejected),
     };
     let decision = Decision { review: reply.answer, by: reply.by, ask: reply.ask, saw: reply.saw };
-    if verdict == Verdict::Approved {
-        let approved = update.draft.as_ref().and_then(Option::as_ref).unwrap_or(study.draft()?);
-        if let Some(entry) = Entry::approved(&study.paper, approved, &decision) {
-            library::add(&ctx, &entry)?;
-        }
+    let draft = update.draft.as_ref().and_then(Option::as_ref).unwrap_or(study.draft()?);
+    let approved = decision.approves().then_some(draft);
+    if let Some(entry) = approved.and_then(|draft| Entry::approved(&study.paper, draft, &decision))
+    {
+        library::add(&ctx, &entry)?;
     }
-    Ok((update.decision(decision), verdict))
+    let signed_off = approved.map(|draft| draft.extraction.clone());
+    Ok((update.decision(decision).signed_off(signed_off), verdict))
 }

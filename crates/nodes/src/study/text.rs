@@ -2,13 +2,9 @@
 
 use std::fmt::{Display, Formatter, Result, Write};
 
-use pk_pharmacometrics::half_lives;
-use pk_schemas::{
-    Analysis, CovariateEffect, Estimation, Evidence, Finding, Level, Origin, Parameter, PkModel,
-    Review, Scale, Spread, significant,
-};
-use serde::Serialize;
+use pk_schemas::{Finding, Origin, PkModel, Review};
 
+use super::words::{self, joined, values};
 use super::{Decision, Study};
 use crate::Draft;
 
@@ -27,6 +23,9 @@ impl Display for Study {
             findings(f, &report.findings)?;
         }
         match &self.decision {
+            Some(_) if self.is_altered() => {
+                writeln!(f, "\nThis draft was changed after its approval.")?
+            }
             Some(decision) => writeln!(f, "\n{decision}")?,
             None => writeln!(f, "\nNobody has reviewed this draft.")?,
         }
@@ -88,24 +87,17 @@ impl Display for DraftText<'_> {
 
 impl DraftText<'_> {
     fn model(&self, f: &mut Formatter<'_>, model: &PkModel) -> Result {
-        row(f, "Model", structure(model))?;
-        let population = &model.population;
-        let subjects = population.subjects.map(|count| format!("{count} subjects"));
-        let who = [
-            &subjects,
-            &population.species,
-            &population.description,
-            &population.age,
-            &population.weight,
-        ];
-        if who.iter().any(|part| part.is_some()) {
-            row(f, "Population", joined(who.into_iter().flatten(), ", "))?;
-        }
-        let mut notes = TableNotes::default();
+        row(f, "Model", words::structure(model))?;
+        words::population(model).into_iter().try_for_each(|who| row(f, "Population", who))?;
         for parameter in &model.parameters {
-            row(f, parameter.name(), value(parameter))?;
+            match words::remarks(parameter).as_str() {
+                "" => row(f, parameter.name(), &parameter.quantity)?,
+                remarks => {
+                    row(f, parameter.name(), format!("{}  ({remarks})", parameter.quantity))?
+                }
+            }
             match &parameter.origin {
-                Origin::Paper => row(f, "", source(notes.keep(&parameter.evidence)))?,
+                Origin::Paper => row(f, "", &parameter.evidence)?,
                 Origin::Edit { by, reason } => row(f, "", format!("edited by {by}: {reason}"))?,
             }
             for (number, rival) in (1..).zip(&parameter.rivals).filter(|_| self.with_choices) {
@@ -113,158 +105,21 @@ impl DraftText<'_> {
                 row(f, "", format!("rival {number}: {} ({}; {place})", rival.printed, rival.note))?;
             }
         }
-        match (model.half_life_h, half_lives(model)) {
-            (Some(hours), _) => {
-                row(f, "Half-life", format!("{} h, derived by code", significant(hours, 3)))?
-            }
-            (None, Err(reason)) => row(f, "Half-life", format!("not derived: {reason}"))?,
-            (None, Ok(_)) => {}
-        }
-        for (label, text, evidence) in other_parts(model) {
+        row(f, "Half-life", words::half_life(model))?;
+        for (label, text, evidence) in words::other_parts(model) {
             row(f, label, text)?;
-            row(f, "", source(notes.keep(evidence)))?;
+            row(f, "", evidence)?;
         }
-        if self.with_choices { notes.fmt(f) } else { Ok(()) }
-    }
-}
-
-/// All that an approval covers besides the typical values, as label, text and evidence.
-fn other_parts(model: &PkModel) -> Vec<(&'static str, String, &Evidence)> {
-    let mut parts = Vec::new();
-    for effect in &model.variability {
-        let label = if effect.level == Level::Occasion { "IOV" } else { "IIV" };
-        parts.push((
-            label,
-            format!("on {}: {}", effect.on, spread(&effect.printed)),
-            &effect.evidence,
-        ));
-    }
-    for pair in &model.covariances {
-        let text = format!("of {}: {}", joined(pair.between, " and "), spread(&pair.printed));
-        parts.push(("Covariance", text, &pair.evidence));
-    }
-    for term in &model.residual {
-        parts.push((
-            "Residual",
-            format!("{}: {}", word(term.kind), spread(&term.printed)),
-            &term.evidence,
-        ));
-    }
-    parts.extend(
-        model.covariates.iter().map(|effect| ("Covariate", covariate(effect), &effect.evidence)),
-    );
-    if let Some(weight) = &model.reference_weight {
-        let text = weight
-            .kg
-            .map_or("no reference is reported".into(), |kg| format!("values are for {kg} kg"));
-        parts.push(("Weight", text, &weight.evidence));
-    }
-    for feature in &model.unsupported {
-        parts.push((
-            "Left out",
-            format!("{}, which cannot be represented", feature.kind),
-            &feature.evidence,
-        ));
-    }
-    parts
-}
-
-/// The typical values on one line.
-pub(crate) fn values(model: &PkModel) -> String {
-    joined(model.parameters.iter().map(|p| format!("{} {}", p.name(), p.quantity)), ", ")
-}
-
-pub(crate) fn structure(model: &PkModel) -> String {
-    let compartments = match (model.analysis, model.compartments) {
-        (Some(Analysis::NonCompartmental), _) => "non-compartmental".to_owned(),
-        (_, Some(1)) => "1 compartment".to_owned(),
-        (_, Some(count)) => format!("{count} compartments"),
-        (_, None) => "structure not found".to_owned(),
-    };
-    let parts = [
-        model.analyte.clone(),
-        Some(compartments),
-        model.route.map(word),
-        model.absorption.map(word),
-    ];
-    format!("{} ({})", joined(parts.into_iter().flatten(), ", "), model.label)
-}
-
-fn value(parameter: &Parameter) -> String {
-    let (converted, printed) = (parameter.quantity.to_string(), parameter.printed().to_string());
-    let remarks = [
-        (!converted.eq_ignore_ascii_case(&printed)).then(|| format!("printed as {printed}")),
-        parameter.value().is_none().then(|| "no usable unit".to_owned()),
-        (parameter.estimation != Estimation::Estimated).then(|| word(parameter.estimation)),
-        parameter.rse_percent.map(|rse| format!("RSE {rse}%")),
-        parameter
-            .interval
-            .as_ref()
-            .map(|range| format!("interval {} to {}", range.low, range.high)),
-    ];
-    match joined(remarks.into_iter().flatten(), "; ") {
-        remarks if remarks.is_empty() => converted,
-        remarks => format!("{converted}  ({remarks})"),
-    }
-}
-
-fn covariate(effect: &CovariateEffect) -> String {
-    let details = [
-        Some(format!("{} form", word(effect.form))),
-        effect.coefficient.map(|coefficient| format!("coefficient {coefficient}")),
-        effect.fixed.then(|| "fixed".to_owned()),
-        effect.reference.as_ref().map(|reference| format!("reference {reference}")),
-    ];
-    format!(
-        "{} on {}: {}",
-        effect.covariate,
-        effect.on,
-        joined(details.into_iter().flatten(), ", ")
-    )
-}
-
-fn spread(Spread { value, scale, unit }: &Spread) -> String {
-    let scale = match scale {
-        Scale::Variance => "variance",
-        Scale::Sd => "SD",
-        Scale::CvPercent => "CV%",
-        Scale::Correlation => "correlation",
-        Scale::Unclear => "scale not stated",
-    };
-    let unit = unit.as_ref().map(|unit| format!(" {unit}")).unwrap_or_default();
-    format!("{value}{unit} ({scale})")
-}
-
-fn source(evidence: &Evidence) -> String {
-    let heads = (!evidence.column_heads.is_empty())
-        .then(|| format!("column {}", evidence.column_heads.join(" > ")));
-    let group = evidence.row_group.as_ref().map(|group| format!("under {group}"));
-    let page = evidence.page.map(|page| format!("page {page}"));
-    let place = [Some(evidence.place.clone()), page, group, heads];
-    format!("\"{}\" ({})", evidence.quote, joined(place.into_iter().flatten(), ", "))
-}
-
-/// The captions and footnotes of the tables that were cited, to be printed once.
-#[derive(Default)]
-struct TableNotes<'a>(Vec<(&'a str, &'a str)>);
-
-impl<'a> TableNotes<'a> {
-    fn keep(&mut self, evidence: &'a Evidence) -> &'a Evidence {
-        for note in evidence.caption.iter().chain(&evidence.footnotes) {
-            if !self.0.contains(&(&evidence.place, note)) {
-                self.0.push((&evidence.place, note));
-            }
-        }
-        evidence
-    }
-}
-
-impl Display for TableNotes<'_> {
-    fn fmt(&self, f: &mut Formatter<'_>) -> Result {
-        if !self.0.is_empty() {
+        model
+            .simplifications
+            .iter()
+            .try_for_each(|simplification| row(f, "Simplified", simplification))?;
+        let notes = words::table_notes(model);
+        if self.with_choices && !notes.is_empty() {
             writeln!(f, "\nCaptions and footnotes")?;
+            notes.iter().try_for_each(|(table, note)| row(f, table, note))?;
         }
-        self.0.iter().try_for_each(|(table, note)| row(f, table, note))
+        Ok(())
     }
 }
 
@@ -277,14 +132,4 @@ fn row(f: &mut Formatter<'_>, label: impl Display, text: impl Display) -> Result
     let line = format!("  {:<10}  {text}", label.to_string());
     f.write_str(&line.replace('\n', " / "))?;
     f.write_char('\n')
-}
-
-fn joined(parts: impl IntoIterator<Item: Display>, separator: &str) -> String {
-    parts.into_iter().map(|part| part.to_string()).collect::<Vec<_>>().join(separator)
-}
-
-/// An enum's name in JSON, as words: `first_order` gives "first order".
-fn word(variant: impl Serialize) -> String {
-    let name = serde_json::to_value(variant).unwrap_or_default();
-    name.as_str().unwrap_or_default().replace('_', " ")
 }

@@ -146,6 +146,9 @@ impl Editor<'_> {
             Setting::Random(target, random::Change::Rescale(scale)) => {
                 target.rescale(self.model(), scale, by)?
             }
+            Setting::Random(_, random::Change::Reclassify { from, to }) => {
+                random::reclassify(self.model(), from, to, by)?
+            }
             Setting::Random(target, random::Change::Remove) => {
                 let gone = target.remove(self.model());
                 self.do_without(gone)?;

@@ -26,23 +26,23 @@ pub(super) enum Change {
     Set(Spread),
     /// The number stays.
     Rescale(Scale),
+    /// A residual error is of another kind than was read.
+    Reclassify {
+        from: ResidualKind,
+        to: ResidualKind,
+    },
     Remove,
 }
 
 impl Target {
     /// Takes the name in lower case.
     pub fn parse(name: &str) -> Option<Self> {
-        use ResidualKind::*;
         Some(match name.split('.').collect::<Vec<_>>()[..] {
             ["iiv"] => Self::Unclear,
             ["iiv", on] => Self::Variability(parameter_kind(on)?, Level::Subject),
             ["iov", on] => Self::Variability(parameter_kind(on)?, Level::Occasion),
             ["iiv", a, b] if a != b => Self::Pair([parameter_kind(a)?, parameter_kind(b)?]),
-            ["residual", name] => Self::Residual(
-                [Additive, Proportional, Exponential, Unclear]
-                    .into_iter()
-                    .find(|kind| kind.to_string() == name)?,
-            ),
+            ["residual", name] => Self::Residual(residual_kind(name)?),
             _ => return None,
         })
     }
@@ -62,6 +62,9 @@ impl Target {
     pub fn change(self, text: &str) -> Result<Change, SettingError> {
         if let Some(scale) = self.scale_named(text) {
             return Ok(Change::Rescale(scale));
+        }
+        if let (Self::Residual(from), Some(to)) = (self, residual_kind(text)) {
+            return Ok(Change::Reclassify { from, to });
         }
         if matches!(self, Self::Unclear) {
             return Err(SettingError::Value("variance, sd or cv%"));
@@ -158,6 +161,29 @@ impl Target {
         }
         Ok(())
     }
+}
+
+pub(super) fn reclassify(
+    model: &mut PkModel,
+    from: ResidualKind,
+    to: ResidualKind,
+    by: &str,
+) -> Result<(), SettingError> {
+    let term = model
+        .residual
+        .iter_mut()
+        .find(|term| term.kind == from)
+        .ok_or(SettingError::NothingToChange)?;
+    term.kind = to;
+    term.evidence.place += &format!(", kind set by {by}");
+    Ok(())
+}
+
+fn residual_kind(name: &str) -> Option<ResidualKind> {
+    use ResidualKind::*;
+    [Additive, Proportional, Exponential, Unclear]
+        .into_iter()
+        .find(|kind| kind.to_string().eq_ignore_ascii_case(name))
 }
 
 fn is_same_pair([a, b]: [ParameterKind; 2], other: [ParameterKind; 2]) -> bool {

@@ -31,10 +31,16 @@ pub(super) fn add(model: &mut LinearModel, paper: &PkModel, obstacles: &mut Obst
         add_body_size(typical, paper, obstacles);
     }
     let has_basis = paper.parameters.iter().any(|parameter| parameter.per().is_some());
-    let has_effect = paper.covariates.iter().any(|effect| column(&effect.covariate) == WEIGHT);
-    if let Some(weight) = paper.reference_weight.as_ref().filter(|_| !has_basis && !has_effect) {
+
+    if let Some(weight) =
+        paper.reference_weight.as_ref().filter(|_| !has_basis && !has_weight_effect(paper))
+    {
         no_weight_exponents(weight.kg, obstacles);
     }
+}
+
+fn has_weight_effect(paper: &PkModel) -> bool {
+    paper.covariates.iter().any(|effect| column(&effect.covariate) == WEIGHT)
 }
 
 fn usable(effect: &CovariateEffect, column: &str, paper: &PkModel) -> Result<Effect, &'static str> {
@@ -87,10 +93,11 @@ fn restatement(effect: &CovariateEffect, column: &str) -> String {
         CovariateForm::Factor => return format!("{}.{column}=factor NUMBER", effect.on),
         CovariateForm::Unclear => "FORM",
     };
-    let known =
-        |number: Option<f64>| number.map_or("NUMBER".to_owned(), |number| number.to_string());
-    let reference = known(effect.reference.as_ref().map(|reference| reference.value));
-    format!("{}.{column}={form} {} at {reference}", effect.on, known(effect.coefficient))
+    let coefficient = effect.coefficient.map_or("NUMBER".to_owned(), |theta| theta.to_string());
+    let reference =
+        effect.reference.as_ref().map_or("REFERENCE".to_owned(), |at| at.value.to_string());
+    let fixed = if effect.fixed { " fixed" } else { "" };
+    format!("{}.{column}={form} {coefficient} at {reference}{fixed}", effect.on)
 }
 
 /// Turns the `/kg` of a unit into an effect, and checks that a `/70 kg` has its exponent.
@@ -125,12 +132,12 @@ fn add_body_size(typical: &mut Typical, paper: &PkModel, obstacles: &mut Obstacl
         || paper.simplifications.iter().any(|s| s.without == crate::edit::scaling_of(kind, basis))
     {
         // The effect is in place, or a reviewer has chosen to do without it.
-    } else if size_column == WEIGHT && kind.is_disposition() {
+    } else if size_column == WEIGHT && kind.is_disposition() && !has_weight_effect(paper) {
         no_weight_exponents(Some(size), obstacles);
     } else {
         let problem = format!("{kind} is given for {basis}, but its exponent was not found.");
         let choices =
-            [&*format!("{kind}.{size_column}=power NUMBER at {size}"), "simplify=body_size"];
+            [&*format!("{kind}.{size_column}=power EXPONENT at {size}"), "simplify=body_size"];
         obstacles.add(Concern::Covariate(size_column.to_owned()), problem, &choices);
     }
 }
@@ -143,9 +150,9 @@ fn no_weight_exponents(reference_kg: Option<f64>, obstacles: &mut Obstacles) {
         ),
         None => (
             "The paper scales by weight, but no reference or exponent was found.".to_owned(),
-            "NUMBER".to_owned(),
+            "KG".to_owned(),
         ),
     };
-    let choices = [&*format!("allometry=NUMBER NUMBER at {kg}"), "simplify=body_size"];
+    let choices = [&*format!("allometry=CL_EXPONENT V_EXPONENT at {kg}"), "simplify=body_size"];
     obstacles.add(Concern::Covariate(WEIGHT.to_owned()), problem, &choices);
 }

@@ -21,8 +21,7 @@ pub(super) fn add(model: &mut LinearModel, paper: &PkModel, obstacles: &mut Obst
     let has = |kind| model.residual.iter().any(|term| term.kind == kind);
     if has(ResidualKind::Exponential) && model.residual.len() > 1 {
         let problem = "An exponential error cannot be combined with another.";
-        let choices =
-            ["residual.exponential=none & residual.proportional=NUMBER SCALE", "simplify=residual"];
+        let choices = ["residual.exponential=proportional", "simplify=residual"];
         obstacles.add(Concern::Residual, problem, &choices);
     }
 }
@@ -47,7 +46,11 @@ fn convert(
         (ResidualKind::Unclear, _) => {
             return refuse(
                 "it may be additive, proportional or exponential",
-                &[&format!("{remove} & residual.KIND={value} SCALE")],
+                &[
+                    "residual.unclear=additive",
+                    "residual.unclear=proportional",
+                    "residual.unclear=exponential",
+                ],
             );
         }
         _ if value < 0.0 || model.residual.iter().any(|other| other.kind == *kind) => {
@@ -56,7 +59,7 @@ fn convert(
         (ResidualKind::Additive, Scale::CvPercent) => {
             return refuse(
                 "as a percentage it may be additive on the log scale",
-                &[&format!("{remove} & residual.exponential={value} cv%")],
+                &["residual.additive=exponential"],
             );
         }
         (ResidualKind::Additive, _) if concentration.is_none() => {
@@ -65,7 +68,10 @@ fn convert(
         (_, Scale::Unclear | Scale::Correlation) => {
             let choices = ["sd", "variance", "cv%"].map(|scale| format!("residual.{kind}={scale}"));
             let choices = choices.each_ref().map(String::as_str);
-            return refuse("its scale is needed", &choices[..if unit.is_empty() { 3 } else { 2 }]);
+            return refuse(
+                "it may be an SD or a variance",
+                &choices[..if unit.is_empty() { 3 } else { 2 }],
+            );
         }
         (_, Scale::Sd) => (value, String::new()),
         (_, Scale::Variance) => (value.sqrt(), String::new()),

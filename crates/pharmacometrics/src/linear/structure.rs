@@ -78,7 +78,7 @@ fn source(parameter: &Parameter) -> String {
     let read = format!("{what}: {}, from {}.", parameter.printed(), parameter.evidence);
     match &parameter.origin {
         Origin::Paper => read,
-        Origin::Edit { by, reason } => format!("{read} Edited by {by}: \"{reason}\"."),
+        Origin::Edit { by, .. } => format!("{read} Set by {by}."),
     }
 }
 
@@ -157,7 +157,7 @@ fn add_relative_bioavailability(
                 "The values are apparent, so F ({}) may be relative to another of the routes.",
                 f.printed()
             );
-            obstacles.add(Structure, problem, &["F=none", "apparent=no"]);
+            obstacles.add(Structure, problem, &["F=1", "apparent=no"]);
         }
     }
     model.notes.push(note);

@@ -1,7 +1,7 @@
 //! Concentrations over time, for the typical subject or for a population.
 
 mod curve;
-mod plot;
+
 mod scenario;
 mod subject;
 
@@ -9,7 +9,7 @@ use std::f64::consts::LN_2;
 use std::io::{self, Write};
 
 use pk_schemas::{Absorption, Basis, ParameterKind, PkModel, significant};
-pub use plot::Axis;
+
 pub use scenario::{Administration, Dose, Scenario, hours};
 
 use self::SimulationError::Invalid;
@@ -33,7 +33,7 @@ pub enum SimulationError {
     #[error(transparent)]
     Model(#[from] Refusal),
     /// The model or the dose is per kg or per m², and the scenario lacks this column.
-    #[error("the model or the dose is given per unit of body size, and no {0} is ever assumed")]
+    #[error("the model or the dose is {}, which is never assumed", if .0 == crate::WEIGHT { "per kg, and needs a weight" } else { "per m², and needs a body surface area" })]
     NeedsSize(String),
     /// The scenario is impossible, too large, or does not fit the model.
     #[error("{0}")]
@@ -219,8 +219,20 @@ impl Simulation {
         self.drawn.chunks_exact(self.times.len())
     }
 
+    /// These percentiles of the drawn subjects at each time, or nothing if none were drawn.
+    pub fn percentiles<const N: usize>(&self, percents: [f64; N]) -> Vec<[f64; N]> {
+        let Some(last) = self.subjects().len().checked_sub(1) else { return Vec::new() };
+        let ranks =
+            percents.map(|percent| ((percent / 100.0 * last as f64).round() as usize).min(last));
+        let at = |time: usize| {
+            let mut values: Vec<_> = self.subjects().map(|curve| curve[time]).collect();
+            ranks.map(|rank| *values.select_nth_unstable_by(rank, f64::total_cmp).1)
+        };
+        (0..self.times.len()).map(at).collect()
+    }
+
     /// One row for each subject and time. A `status`, such as `DRAFT`, is a column of its own.
-    pub fn write_csv(&self, out: &mut impl Write, status: Option<&str>) -> io::Result<()> {
+    pub fn write_csv(&self, out: &mut dyn Write, status: Option<&str>) -> io::Result<()> {
         let unit = self.unit.replace('/', "_per_").replace('µ', "u");
         let (head, status) =
             status.map(|status| (",status", format!(",{status}"))).unwrap_or_default();

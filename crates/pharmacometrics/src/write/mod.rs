@@ -50,8 +50,10 @@ impl Code<'_> {
         let text = (self.respell)(text);
         let words: Vec<_> = text.split(is_break).filter(|word| !word.is_empty()).collect();
         let start = format!("{indent}{} ", self.comment_mark);
-        let options =
-            textwrap::Options::new(COMMENT_WIDTH).initial_indent(&start).subsequent_indent(&start);
+        let options = textwrap::Options::new(COMMENT_WIDTH)
+            .initial_indent(&start)
+            .subsequent_indent(&start)
+            .word_splitter(textwrap::WordSplitter::NoHyphenation);
         self.line(textwrap::fill(&words.join(" "), options).trim_end());
     }
 
@@ -62,10 +64,10 @@ impl Code<'_> {
     }
 
     fn heading(&mut self) {
-        let notes = self.model.is_from_a_paper.then(|| notes(self.model));
-        for paragraph in self.remarks.heading.iter().chain(notes.iter().flatten()) {
-            self.comment("", paragraph);
+        self.remarks.heading.iter().for_each(|paragraph| self.comment("", paragraph));
+        for paragraph in self.model.is_from_a_paper.then(|| notes(self.model)).iter().flatten() {
             self.comment("", "");
+            self.comment("", paragraph);
         }
     }
 }
@@ -104,6 +106,10 @@ fn notes(model: &LinearModel) -> [String; 2] {
                 .into()
         }
     });
+    notes.push(match model.columns().is_empty() {
+        true => "No covariate is included: check whether the paper has any.".into(),
+        false => "Check whether the paper has more covariates than these.".into(),
+    });
     match model.residual.len() {
         0 => notes.push("No residual error is included: add one before you fit this model.".into()),
         1 => {}
@@ -113,7 +119,7 @@ fn notes(model: &LinearModel) -> [String; 2] {
 }
 
 /// A number that R and Fortran both read.
-pub(crate) fn number(value: f64) -> String {
+fn number(value: f64) -> String {
     if value == 0.0 || (1e-4..1e9).contains(&value.abs()) {
         value.to_string()
     } else {

@@ -1,8 +1,10 @@
 use pk_pharmacometrics::{EditError, apply_review};
 use pk_schemas::ParameterKind::*;
-use pk_schemas::{Evidence, Extraction, Finding, Origin, PkModel, Printed, Review, Rival};
+use pk_schemas::{
+    Evidence, Extraction, Feature, FeatureKind, Finding, Origin, PkModel, Printed, Review, Rival,
+};
 
-use crate::{alarms, checked, drugamab, model};
+use crate::{alarms, checked, drugamab, edited, model, table};
 
 fn edit(draft: &Extraction, choose: Option<usize>, set: &[&str]) -> Result<Extraction, EditError> {
     let set = set.iter().map(|setting| setting.to_string()).collect();
@@ -76,6 +78,24 @@ fn a_model_can_be_entered_where_none_was_found() {
 }
 
 #[test]
+fn whatever_is_taken_out_stays_on_the_record() {
+    let mut paper = edited(drugamab(), "IIV.CL=0.1 variance; CL.age=linear 0.1 at 40");
+    paper.unsupported.push(Feature { kind: FeatureKind::Maturation, evidence: table() });
+    for (setting, part) in [
+        ("simplify=maturation", "maturation of clearance"),
+        ("unsupported=none", "maturation of clearance"),
+        ("IIV.CL=none", "IIV on CL"),
+        ("simplify=variability", "IIV on CL"),
+        ("CL.AGE=none", "the effect of age on CL"),
+        ("simplify=covariates", "the effect of age on CL"),
+    ] {
+        let recorded = edited(paper.clone(), setting).simplifications;
+        let recorded: Vec<_> = recorded.iter().map(ToString::to_string).collect();
+        assert_eq!(recorded, [format!("without {part}, as decided by ana: As in the paper.")]);
+    }
+}
+
+#[test]
 fn a_bad_decision_says_what_is_wrong() {
     let draft = checked(drugamab());
     for (setting, words) in [
@@ -91,6 +111,17 @@ fn a_bad_decision_says_what_is_wrong() {
         ("CL 0.4 L/h", "NAME=VALUE"),
         ("CL=rival 1", "CL has 0"),
         ("ka=none", "the model has no ka"),
+        ("IIV.CL=0.3", "a number and its scale"),
+        ("IIV.CL=-1 sd", "must be positive"),
+        ("IIV.CL=variance", "no such part"),
+        ("IIV.CL.V=30 correlation", "between -1 and 1"),
+        ("residual.additive=0.3 sd", "0.3 mg/L sd"),
+        ("CL.WT=power 0.75", "power 0.75 at 70"),
+        ("ka.WT=power 1 at 70", "the model has no ka"),
+        ("allometry=0.75 1", "reference weight"),
+        ("cv=usual", "log_normal or approximate"),
+        ("simplify=everything", "maturation"),
+        ("simplify=maturation", "no such part"),
         ("compartments=4", "1, 2, 3 or none"),
     ] {
         let message = edit(&draft, None, &[setting]).unwrap_err().to_string();

@@ -3,10 +3,30 @@
 mod checks;
 mod edits;
 mod half_lives;
+mod judges;
+mod simulations;
+mod writers;
 
 use pk_schemas::{
-    Evidence, Extraction, Parameter, ParameterKind, PkModel, Printed, Route, Severity,
+    Evidence, Extraction, Parameter, ParameterKind, PkModel, Printed, Review, Route, Severity,
 };
+
+/// Text that would end a comment, a string or an element, if it could.
+const AWKWARD_TEXT: &str =
+    "10⁶ µg\"); stop('ran') })\r\n$THETA 9 ; x &\n})\0\u{2028}ini({ </text><script>";
+
+/// The model after a reviewer's settings, which `;` parts.
+#[track_caller]
+fn edited(model: PkModel, settings: &str) -> PkModel {
+    let set = settings.split(';').map(String::from).collect();
+    let review = Review::Edit { choose: None, set, reason: "As in the paper.".into() };
+    pk_pharmacometrics::apply_review(&checked(model), &review, "ana").unwrap().models.remove(0)
+}
+
+#[track_caller]
+fn entered(settings: &str) -> PkModel {
+    edited(PkModel::default(), settings)
+}
 
 /// An intravenous model with these parameters.
 fn model(compartments: u8, parameters: &[(ParameterKind, f64, &str)]) -> PkModel {

@@ -1,0 +1,111 @@
+//! A thread as a model file, a table or a report. The command and the web server both call this.
+
+mod advice;
+mod plot;
+mod report;
+mod source;
+mod table;
+
+use std::str::FromStr;
+
+use anyhow::{Result, bail};
+use pk_pharmacometrics::LinearModel;
+use pk_pharmacometrics::write::{self, NonmemData};
+pub use plot::{Axis, plot};
+pub use source::{Drafts, Source};
+
+/// What an export is written as.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Format {
+    /// An R function for nlmixr2 and rxode2.
+    Nlmixr2,
+    /// A NONMEM control stream.
+    Nonmem,
+    /// A table with a row for each value.
+    Csv,
+    /// The same table for Excel.
+    Xlsx,
+    /// The same table as a list of objects.
+    Json,
+    /// A report that needs no other file.
+    Html,
+}
+
+impl Format {
+    /// Every format.
+    pub const ALL: [Self; 6] =
+        [Self::Nlmixr2, Self::Nonmem, Self::Csv, Self::Xlsx, Self::Json, Self::Html];
+
+    /// Its name in a command or an address.
+    pub fn name(self) -> &'static str {
+        self.names().0
+    }
+
+    /// How a file's name usually ends, without the dot.
+    pub fn extension(self) -> &'static str {
+        self.names().1
+    }
+
+    /// Its `Content-Type`.
+    pub fn media_type(self) -> &'static str {
+        self.names().2
+    }
+
+    fn names(self) -> (&'static str, &'static str, &'static str) {
+        match self {
+            Self::Nlmixr2 => ("nlmixr2", "R", "text/plain; charset=utf-8"),
+            Self::Nonmem => ("nonmem", "mod", "text/plain; charset=utf-8"),
+            Self::Csv => ("csv", "csv", "text/csv; charset=utf-8"),
+            Self::Xlsx => (
+                "xlsx",
+                "xlsx",
+                "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet",
+            ),
+            Self::Json => ("json", "json", "application/json"),
+            Self::Html => ("html", "html", "text/html; charset=utf-8"),
+        }
+    }
+}
+
+/// Reads a format's name or its extension, in any letter case.
+impl FromStr for Format {
+    type Err = anyhow::Error;
+
+    fn from_str(text: &str) -> Result<Self> {
+        let is_meant = |format: &Self| {
+            [format.name(), format.extension()].iter().any(|name| name.eq_ignore_ascii_case(text))
+        };
+        match (Self::ALL.into_iter().find(is_meant), &*text.to_lowercase()) {
+            (Some(format), _) => Ok(format),
+            (_, "rxode2") => Ok(Self::Nlmixr2),
+            (_, "ctl") => Ok(Self::Nonmem),
+            _ => bail!("the formats are {}", Self::ALL.map(Self::name).join(", ")),
+        }
+    }
+}
+
+/// The contents of the file. A table or a report takes many threads, and a model file one.
+///
+/// Every error is a refusal, written for the person who asked.
+pub fn export(sources: &[Source], format: Format) -> Result<Vec<u8>> {
+    match (format, sources) {
+        (Format::Csv, _) => table::csv(sources),
+        (Format::Xlsx, _) => table::xlsx(sources),
+        (Format::Json, _) => table::json(sources),
+        (Format::Html, _) => Ok(report::html(sources)?.into_bytes()),
+        (Format::Nlmixr2, [source]) => {
+            Ok(write::nlmixr2(&runnable(source)?, &source.remarks()).into_bytes())
+        }
+        (Format::Nonmem, [source]) => {
+            let model = runnable(source)?;
+            Ok(write::nonmem(&model, &NonmemData::usual(&model), &source.remarks()).into_bytes())
+        }
+        (Format::Nlmixr2 | Format::Nonmem, _) => {
+            bail!("a model file holds one model: export one thread at a time")
+        }
+    }
+}
+
+fn runnable(source: &Source) -> Result<LinearModel> {
+    LinearModel::new(source.model()?).map_err(|refusal| source.advise(&refusal))
+}
