@@ -22,6 +22,10 @@ pub trait Workflow: Send + Sync {
     #[cfg(feature = "svg")]
     fn svg(&self) -> anyhow::Result<String>;
 
+    /// See [`Graph::svg_at`].
+    #[cfg(feature = "svg")]
+    fn svg_at(&self, log: &Log) -> anyhow::Result<String>;
+
     /// A thread's latest state, as people and programs are to see it.
     fn present(&self, log: &Log) -> Result<Presentation, Error>;
 
@@ -62,6 +66,11 @@ impl<S: State + Display + Serialize> Workflow for Graph<S> {
     #[cfg(feature = "svg")]
     fn svg(&self) -> anyhow::Result<String> {
         self.svg()
+    }
+
+    #[cfg(feature = "svg")]
+    fn svg_at(&self, log: &Log) -> anyhow::Result<String> {
+        self.svg_at(log)
     }
 
     fn present(&self, log: &Log) -> Result<Presentation, Error> {

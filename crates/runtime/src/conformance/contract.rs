@@ -111,6 +111,86 @@ pub async fn threads_and_questions_are_listed_and_found_by_prefix(
     Ok(())
 }
 
+pub async fn pages_cover_every_thread_once(store: SharedStore) -> Result<()> {
+    let (graph, _) = one_node(&store, gate);
+    let mut runs = Vec::new();
+    for number in 0..5 {
+        runs.push(graph.invoke(dose(1.0)).title(number.to_string()).await?);
+    }
+    graph.answer(only_question(&runs[1]), true, reviewer()).await?;
+    let titles = async |filter| -> Result<String> {
+        Ok(store.threads(filter).await?.into_iter().map(|thread| thread.title).collect())
+    };
+    let page = |after| ThreadFilter { after, limit: Some(2), ..ThreadFilter::default() };
+    assert_eq!(titles(page(None)).await?, "43");
+    assert_eq!(titles(page(Some(runs[3].thread))).await?, "21");
+    assert_eq!(titles(page(Some(ThreadId([7; 8])))).await?, "");
+
+    let status = Some(Status::Waiting);
+    assert_eq!(titles(ThreadFilter { status, ..page(Some(runs[3].thread)) }).await?, "20");
+    let among = Some(vec![runs[0].thread, ThreadId([7; 8]), runs[2].thread]);
+    assert_eq!(titles(ThreadFilter { among, ..page(None) }).await?, "20");
+
+    // A silent holder leaves its thread interrupted, though nothing is written.
+    store.commit(commit(runs[4].thread, Access::Claim(Lease::fresh()), &[])).await?;
+    tokio::time::sleep(store.lease_time()).await;
+    for (status, expected) in [(Status::Interrupted, "4"), (Status::Running, "")] {
+        assert_eq!(titles(ThreadFilter { status: Some(status), ..page(None) }).await?, expected);
+    }
+    Ok(())
+}
+
+#[derive(serde::Serialize, serde::Deserialize)]
+struct Doubtful(u16);
+
+impl Question for Doubtful {
+    const KIND: &'static str = "doubtful";
+    type Answer = bool;
+
+    fn doubts(&self) -> u16 {
+        self.0
+    }
+}
+
+pub async fn the_inbox_puts_doubts_first_and_pages_past_answers(store: SharedStore) -> Result<()> {
+    let (mut g, _) = around(&Counter::default(), |ctx, trial| async move {
+        Ok(note(ctx.ask("check", &Doubtful(trial.dose as u16)).await?.answer))
+    });
+    g.question::<Doubtful>();
+    let graph = g.build(store.clone())?;
+    for (title, doubts) in [("d", 0.0), ("b", 2.0), ("e", 0.0), ("a", 65535.0), ("c", 2.0)] {
+        graph.invoke(dose(doubts)).title(title).await?;
+    }
+    let (mut titles, mut after) = (String::new(), None);
+    loop {
+        let filter = AskFilter { open: true, after, limit: Some(2), ..AskFilter::default() };
+        let page = store.asks(filter).await?;
+        titles.extend(page.iter().map(|ask| &*ask.title));
+        let Some(last) = page.last() else { break };
+        graph.answer(last.id, true, reviewer()).await?;
+        after = Some(last.id);
+    }
+    assert_eq!(titles, "abcde");
+    Ok(())
+}
+
+pub async fn of_simultaneous_starts_with_one_key_one_is_stored(store: SharedStore) -> Result<()> {
+    let (graph, _) = one_node(&store, gate);
+    let start = |_| tokio::spawn(graph.invoke(dose(1.0)).once("k", Digest::of("")).into_future());
+    let results = futures::future::try_join_all((0..8).map(start)).await?;
+    let stored = store.threads(ThreadFilter::default()).await?;
+    assert_eq!(stored.len(), 1);
+    for result in results {
+        match result {
+            Ok(Outcome { thread, .. }) | Err(Error::Store(StoreError::KeyTaken(thread))) => {
+                assert_eq!(thread, stored[0].id);
+            }
+            Err(error) => return Err(error.into()),
+        }
+    }
+    Ok(())
+}
+
 pub async fn files_come_back_whole(store: SharedStore) -> Result<()> {
     let bytes: Arc<[u8]> = (0..=255).cycle().take(300_000).collect();
     let digest = store.put_file(bytes.clone()).await?;

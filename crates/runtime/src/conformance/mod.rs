@@ -6,6 +6,7 @@
 //! store as well.
 #![allow(missing_docs, reason = "a test's name says what it shows")]
 
+pub mod access;
 pub mod answers;
 pub mod changes;
 pub mod contract;
@@ -19,18 +20,29 @@ mod support;
 /// Declares the whole suite as tests in the present module.
 ///
 /// `$open` is a `fn(lease_time: Duration) -> (SharedStore, Guard)` that opens an empty store. The
-/// guard, such as a temporary folder, is dropped after the test.
+/// guard, such as a temporary folder, is dropped after the test. A store that needs a server
+/// gives an attribute for every test, and an async function:
+/// `conformance_tests!(#[ignore = "needs Postgres"] await open)`.
 #[macro_export]
 macro_rules! conformance_tests {
-    ($open:expr) => {
-        $crate::conformance_tests! { $open;
+    (#[$attribute:meta] await $open:expr) => {
+        $crate::conformance_tests! { @each $attribute; $open;
             contract: [
                 commits_apply_in_call_order_without_being_awaited,
                 a_refused_commit_changes_nothing,
                 threads_and_questions_are_listed_and_found_by_prefix,
+                pages_cover_every_thread_once,
+                the_inbox_puts_doubts_first_and_pages_past_answers,
+                of_simultaneous_starts_with_one_key_one_is_stored,
                 files_come_back_whole,
                 g2_a_lease_that_was_taken_over_is_fenced_off,
                 g2_a_slow_node_keeps_its_lease,
+            ]
+            access: [
+                a_secret_serves_only_its_purpose_until_it_is_revoked,
+                a_link_works_once_and_expires,
+                a_second_person_must_answer_even_in_a_fork,
+                whoever_gives_new_input_is_a_starter,
             ]
             flow: [
                 reducers_routes_and_cycles_work_together,
@@ -94,13 +106,17 @@ macro_rules! conformance_tests {
             ]
         }
     };
-    ($open:expr; $($module:ident: [$($test:ident,)*])*) => {
+    (@each $attribute:meta; $open:expr; $($module:ident: [$($test:ident,)*])*) => {
         $($(
             #[tokio::test(flavor = "multi_thread", worker_threads = 2)]
+            #[$attribute]
             async fn $test() {
-                let (store, _guard) = ($open)(std::time::Duration::from_millis(500));
+                let (store, _guard) = ($open)(std::time::Duration::from_millis(500)).await;
                 $crate::conformance::$module::$test(store).await.unwrap();
             }
         )*)*
+    };
+    ($open:expr) => {
+        $crate::conformance_tests!(#[cfg(test)] await async |lease_time| ($open)(lease_time));
     };
 }

@@ -3,6 +3,8 @@
 use super::Graph;
 use super::handles::To;
 use super::wiring::{When, Wiring};
+#[cfg(feature = "svg")]
+use crate::log::Log;
 
 impl<S> Graph<S> {
     /// The graph as a Mermaid flowchart. Routes are dotted and labelled, joins are thick, and a
@@ -16,9 +18,27 @@ impl<S> Graph<S> {
     /// The graph as an SVG image.
     #[cfg(feature = "svg")]
     pub fn svg(&self) -> anyhow::Result<String> {
-        // This renderer leaves dotted arrows out when it ranks nodes, which tangles the picture.
-        mermaid_rs_renderer::render(&self.mermaid().replace("-.->", "-->"))
+        render(&self.mermaid())
     }
+
+    /// The same image, with the nodes at which a thread stands in colour.
+    #[cfg(feature = "svg")]
+    pub fn svg_at(&self, log: &Log) -> anyhow::Result<String> {
+        let next = log.checkpoints().last().map_or(&[][..], |(_, checkpoint)| &checkpoint.next);
+        let mut text = self.mermaid();
+        for (index, node) in self.plan.wiring.nodes.iter().enumerate() {
+            if next.contains(&node.name) && !log.status().is_over() {
+                text += &format!("    style n{index} fill:#fde68a,stroke:#b45309\n");
+            }
+        }
+        render(&text)
+    }
+}
+
+#[cfg(feature = "svg")]
+fn render(mermaid: &str) -> anyhow::Result<String> {
+    // This renderer leaves dotted arrows out when it ranks nodes, which tangles the picture.
+    mermaid_rs_renderer::render(&mermaid.replace("-.->", "-->"))
 }
 
 /// Nodes get numbered ids, since a name such as `end` means something to Mermaid.

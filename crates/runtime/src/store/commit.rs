@@ -3,8 +3,8 @@
 use std::time::{Duration, SystemTime, UNIX_EPOCH};
 
 use super::{Status, StoreError};
-use crate::log::{Event, Started};
-use crate::{AskId, ThreadId};
+use crate::ThreadId;
+use crate::log::{Answered, Event, Started};
 
 /// The right to advance a thread. Every write shows it, so a holder that was replaced while it
 /// slept can write nothing more.
@@ -47,6 +47,10 @@ pub struct Leave {
 /// and closes the one that it replaces, `Answered` closes one or is refused with
 /// [`StoreError::NotOpen`], and `Cancelled` closes all. `Remembered` replaces the entry with its
 /// shelf and key in the index of memories.
+///
+/// It refuses a commit whose [`unique_key`](Self::unique_key) another thread has, with
+/// [`StoreError::KeyTaken`]. It keeps each thread's [`starters`](Self::starters), which a fork
+/// inherits, for [`admit_second_person`](super::reviewers::admit_second_person).
 #[derive(Clone, Debug)]
 pub struct Commit {
     /// The thread.
@@ -68,10 +72,29 @@ impl Commit {
         }
     }
 
-    /// The questions that it answers.
-    pub fn answers(&self) -> impl Iterator<Item = AskId> {
+    /// The key of the thread that it creates, if no other thread may have that key.
+    pub fn unique_key(&self) -> Option<&str> {
+        self.creates().filter(|started| started.request.is_some())?.key.as_deref()
+    }
+
+    /// The thread that it creates a fork of.
+    pub fn forks(&self) -> Option<ThreadId> {
+        Some(self.creates()?.origin.as_ref()?.thread)
+    }
+
+    /// The names of those who give the thread its input in this commit.
+    pub fn starters(&self) -> impl Iterator<Item = &str> {
         self.events.iter().filter_map(|event| match event {
-            Event::Answered(answered) => Some(answered.ask),
+            Event::Started(started) => Some(started.by.as_ref()?.name.as_str()),
+            Event::Continued { by } => Some(by.as_ref()?.name.as_str()),
+            _ => None,
+        })
+    }
+
+    /// The answers that it holds.
+    pub fn answers(&self) -> impl Iterator<Item = &Answered> {
+        self.events.iter().filter_map(|event| match event {
+            Event::Answered(answered) => Some(&**answered),
             _ => None,
         })
     }

@@ -1,19 +1,20 @@
 //! Finding threads and questions without reading their logs.
 
-use std::fmt;
-
 use jiff::Timestamp;
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::Store;
 use crate::{AskId, Error, ThreadId};
 
 /// Where a thread stands.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
 pub enum Status {
     /// A process is advancing it.
     Running,
+    /// It waits for a worker to advance it.
+    Queued,
     /// It needs an answer.
     Waiting,
     /// It reached `END`.
@@ -35,25 +36,14 @@ impl Status {
     }
 }
 
-impl fmt::Display for Status {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        self.serialize(f)
-    }
-}
-
-impl std::str::FromStr for Status {
-    type Err = serde::de::value::Error;
-
-    fn from_str(text: &str) -> Result<Self, Self::Err> {
-        Self::deserialize(serde::de::value::StrDeserializer::new(text))
-    }
-}
+spelt_as_in_json!(Status);
 
 /// One line of a list of threads.
-#[derive(Clone, Debug, PartialEq, Serialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, JsonSchema)]
 pub struct ThreadInfo {
     /// The thread.
     #[serde(rename = "thread")]
+    #[schemars(with = "String")]
     pub id: ThreadId,
     /// Its graph's name.
     pub workflow: String,
@@ -64,24 +54,30 @@ pub struct ThreadInfo {
     /// How many events it has.
     pub events: u64,
     /// When the last of them was stored.
+    #[schemars(with = "String")]
     pub updated: Timestamp,
 }
 
 /// One line of a list of questions.
-#[derive(Clone, Debug, PartialEq, Serialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, JsonSchema)]
 pub struct AskInfo {
     /// The question.
     #[serde(rename = "ask")]
+    #[schemars(with = "String")]
     pub id: AskId,
     /// Its thread.
+    #[schemars(with = "String")]
     pub thread: ThreadId,
     /// That thread's graph.
     pub workflow: String,
     /// That thread's title.
     pub title: String,
-    /// Its [`Question::KIND`](crate::Question::KIND).
+    /// Its type of question, such as `confirm`.
     pub kind: String,
+    /// How many doubts it puts to the person.
+    pub doubts: u16,
     /// When it was asked.
+    #[schemars(with = "String")]
     pub asked: Timestamp,
 }
 
@@ -94,6 +90,12 @@ pub struct ThreadFilter {
     pub workflow: Option<String>,
     /// Only threads started with this key.
     pub key: Option<String>,
+    /// Only threads that stand so. No index serves this, since every commit would pay for one.
+    pub status: Option<Status>,
+    /// Only these threads. One call then tells which of many have new events.
+    pub among: Option<Vec<ThreadId>>,
+    /// Only those that are listed after this one, which ended the page before.
+    pub after: Option<ThreadId>,
     /// At most this many.
     pub limit: Option<usize>,
 }
@@ -107,6 +109,8 @@ pub struct AskFilter {
     pub workflow: Option<String>,
     /// Only those that wait for an answer.
     pub open: bool,
+    /// Only those that are listed after this one, even if it has been answered since.
+    pub after: Option<AskId>,
     /// At most this many.
     pub limit: Option<usize>,
 }

@@ -1,5 +1,6 @@
 //! A store that lasts as long as the process.
 
+use std::cmp::Reverse;
 use std::collections::BTreeMap;
 use std::sync::Arc;
 use std::time::Duration;
@@ -9,6 +10,7 @@ use futures::future::{Either, ready};
 use jiff::Timestamp;
 use parking_lot::Mutex;
 
+use super::reviewers::{Credential, CredentialFilter, admit_second_person};
 use super::{
     AskFilter, AskInfo, Commit, MemoryFilter, MemoryInfo, Queued, Receipt, SharedStore, Store,
     StoreError, StoreFuture, StoredLog, ThreadFilter, ThreadInfo, ThreadRow, now_micros,
@@ -29,11 +31,14 @@ struct Contents {
     /// Oldest first.
     memories: Vec<(ThreadId, Remembered)>,
     files: BTreeMap<Digest, Arc<[u8]>>,
+    credentials: BTreeMap<Digest, Credential>,
+    requires_second_person: bool,
 }
 
 struct Thread {
     number: usize,
     started: Started,
+    starters: Vec<String>,
     row: ThreadRow,
     events: Vec<(i64, Event)>,
 }
@@ -56,20 +61,35 @@ impl MemoryStore {
     }
 
     fn apply(&self, commit: Commit) -> Result<Receipt, StoreError> {
-        let Contents { threads, asks, memories, .. } = &mut *self.contents.lock();
+        let Contents { threads, asks, memories, requires_second_person, .. } =
+            &mut *self.contents.lock();
         let now = now_micros();
         let before = threads.get(&commit.thread).map(|thread| thread.row);
         let (row, receipt) = ThreadRow::admit(before, &commit, now, self.lease_time)?;
-        if let Some(ask) = commit.answers().find(|id| !asks.get(id).is_some_and(|ask| ask.open)) {
-            return Err(StoreError::NotOpen(ask));
+        for answered in commit.answers() {
+            let ask = asks.get(&answered.ask).filter(|ask| ask.open);
+            let ask = ask.ok_or(StoreError::NotOpen(answered.ask))?;
+            if *requires_second_person {
+                admit_second_person(&answered.by, &threads[&ask.info.thread].starters)?;
+            }
+        }
+        if let Some(key) = commit.unique_key()
+            && let Some((id, _)) =
+                threads.iter().find(|(_, thread)| thread.started.key.as_deref() == Some(key))
+        {
+            return Err(StoreError::KeyTaken(*id));
         }
 
         if let Some(started) = commit.creates().cloned() {
-            let thread = Thread { number: threads.len(), started, row, events: Vec::new() };
+            let original = commit.forks().and_then(|id| threads.get(&id));
+            let starters = original.map(|thread| thread.starters.clone()).unwrap_or_default();
+            let thread =
+                Thread { number: threads.len(), started, starters, row, events: Vec::new() };
             threads.insert(commit.thread, thread);
         }
         let thread = threads.get_mut(&commit.thread).ok_or(StoreError::Missing(commit.thread))?;
         thread.row = row;
+        thread.starters.extend(commit.starters().map(String::from));
         for event in commit.events {
             thread.index(commit.thread, &event, asks);
             if let Event::Remembered(new) = &event {
@@ -102,8 +122,8 @@ impl Thread {
         let closed = match event {
             Event::Asked(asked) => {
                 let ThreadInfo { workflow, title, updated, .. } = self.info(thread);
-                let kind = asked.kind.to_string();
-                let info = AskInfo { id: asked.id, thread, workflow, title, kind, asked: updated };
+                let (id, kind, doubts) = (asked.id, asked.kind.to_string(), asked.doubts);
+                let info = AskInfo { id, thread, workflow, title, kind, doubts, asked: updated };
                 asks.insert(asked.id, Ask { number: asks.len(), info, open: true });
                 asked.replaces
             }
@@ -159,24 +179,31 @@ impl Store for MemoryStore {
 
     fn threads(&self, filter: ThreadFilter) -> StoreFuture<'_, Vec<ThreadInfo>> {
         let contents = self.contents.lock();
+        let after = filter.after.map(|id| contents.threads.get(&id).map_or(0, |last| last.number));
         let mut found: Vec<_> = starting_with(&contents.threads, &filter.prefix)
             .filter(|(_, thread)| {
                 filter.workflow.iter().all(|name| *name == thread.started.workflow)
             })
             .filter(|(_, thread)| filter.key.is_none() || filter.key == thread.started.key)
+            .filter(|(id, thread)| filter.status.is_none_or(|is| is == thread.info(**id).status))
+            .filter(|(id, _)| filter.among.iter().all(|ids| ids.contains(id)))
+            .filter(|(_, thread)| after.is_none_or(|last| thread.number < last))
             .collect();
-        found.sort_by_key(|(_, thread)| std::cmp::Reverse(thread.number));
+        found.sort_by_key(|(_, thread)| Reverse(thread.number));
         found.truncate(filter.limit.unwrap_or(usize::MAX));
         ready(Ok(found.into_iter().map(|(id, thread)| thread.info(*id)).collect())).boxed()
     }
 
     fn asks(&self, filter: AskFilter) -> StoreFuture<'_, Vec<AskInfo>> {
         let contents = self.contents.lock();
+        let place = |ask: &Ask| (Reverse(ask.info.doubts), ask.number);
+        let after = filter.after.map(|id| contents.asks.get(&id).map(place));
         let mut found: Vec<_> = starting_with(&contents.asks, &filter.prefix)
             .filter(|(_, ask)| filter.workflow.iter().all(|name| *name == ask.info.workflow))
             .filter(|(_, ask)| ask.open || !filter.open)
+            .filter(|(_, ask)| after.is_none_or(|last| last.is_some_and(|last| place(ask) > last)))
             .collect();
-        found.sort_by_key(|(_, ask)| ask.number);
+        found.sort_by_key(|(_, ask)| place(ask));
         found.truncate(filter.limit.unwrap_or(usize::MAX));
         ready(Ok(found.into_iter().map(|(_, ask)| ask.info.clone()).collect())).boxed()
     }
@@ -200,5 +227,32 @@ impl Store for MemoryStore {
 
     fn file(&self, digest: Digest) -> StoreFuture<'_, Option<Arc<[u8]>>> {
         ready(Ok(self.contents.lock().files.get(&digest).cloned())).boxed()
+    }
+
+    fn add_credential(&self, credential: Credential) -> StoreFuture<'_, ()> {
+        self.contents.lock().credentials.insert(credential.digest, credential);
+        ready(Ok(())).boxed()
+    }
+
+    fn credentials(&self, filter: CredentialFilter) -> StoreFuture<'_, Vec<Credential>> {
+        let all = &self.contents.lock().credentials;
+        let found = match filter {
+            CredentialFilter::All => all.values().cloned().collect(),
+            CredentialFilter::Only(digest) => Vec::from_iter(all.get(&digest).cloned()),
+        };
+        ready(Ok(found)).boxed()
+    }
+
+    fn remove_credential(&self, digest: Digest) -> StoreFuture<'_, bool> {
+        ready(Ok(self.contents.lock().credentials.remove(&digest).is_some())).boxed()
+    }
+
+    fn require_second_person(&self) -> StoreFuture<'_, ()> {
+        self.contents.lock().requires_second_person = true;
+        ready(Ok(())).boxed()
+    }
+
+    fn requires_second_person(&self) -> StoreFuture<'_, bool> {
+        ready(Ok(self.contents.lock().requires_second_person)).boxed()
     }
 }

@@ -1,11 +1,32 @@
 //! Where threads are kept.
 //!
 //! A store persists rows and runs transactions. The rules of who may write what are in
-//! [`ThreadRow::admit`], once for all stores, and `conformance` holds the tests that each must pass.
+//! [`ThreadRow::admit`] and [`reviewers`], once for all stores, and `conformance` holds the tests
+//! that each must pass.
+
+/// Gives an enum the `Display` and `FromStr` of its name in JSON, which is how stores keep it.
+macro_rules! spelt_as_in_json {
+    ($name:ident) => {
+        impl std::fmt::Display for $name {
+            fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+                self.serialize(f)
+            }
+        }
+
+        impl std::str::FromStr for $name {
+            type Err = serde::de::value::Error;
+
+            fn from_str(text: &str) -> Result<Self, Self::Err> {
+                Self::deserialize(serde::de::value::StrDeserializer::new(text))
+            }
+        }
+    };
+}
 
 mod commit;
 mod listing;
 mod memory;
+pub mod reviewers;
 
 use std::sync::Arc;
 use std::time::Duration;
@@ -18,6 +39,7 @@ pub use listing::{
 };
 pub use memory::MemoryStore;
 
+use self::reviewers::{Credential, CredentialFilter};
 use crate::log::Sealed;
 use crate::{AskId, Digest, ThreadId};
 
@@ -35,6 +57,12 @@ pub trait Store: Send + Sync + 'static {
     /// How long a lease lasts without a commit from its holder.
     fn lease_time(&self) -> Duration;
 
+    /// Whether this process only records requests, and leaves their threads
+    /// [queued](Status::Queued) for workers.
+    fn leaves_work_to_workers(&self) -> bool {
+        false
+    }
+
     /// Applies a commit whole, or not at all. The receipt comes once it is as durable as this
     /// store can make it.
     ///
@@ -47,7 +75,7 @@ pub trait Store: Send + Sync + 'static {
     /// Lists threads, newest first.
     fn threads(&self, filter: ThreadFilter) -> StoreFuture<'_, Vec<ThreadInfo>>;
 
-    /// Lists questions, oldest first.
+    /// Lists questions: those with more doubts first, and then the oldest.
     fn asks(&self, filter: AskFilter) -> StoreFuture<'_, Vec<AskInfo>>;
 
     /// Lists entries of long-term memory, newest first. Read them with [`recall`](crate::recall).
@@ -58,6 +86,22 @@ pub trait Store: Send + Sync + 'static {
 
     /// A file that was kept, unverified. Nodes read files with [`Ctx::file`](crate::Ctx::file).
     fn file(&self, digest: Digest) -> StoreFuture<'_, Option<Arc<[u8]>>>;
+
+    /// Keeps a credential. Make one with [`reviewers::issue`].
+    fn add_credential(&self, credential: Credential) -> StoreFuture<'_, ()>;
+
+    /// Lists credentials, expired ones too. Check a secret with [`reviewers::authenticate`].
+    fn credentials(&self, filter: CredentialFilter) -> StoreFuture<'_, Vec<Credential>>;
+
+    /// Removes a credential, and says whether it was there.
+    fn remove_credential(&self, digest: Digest) -> StoreFuture<'_, bool>;
+
+    /// From now on, every answer must pass [`reviewers::admit_second_person`]. There is no way
+    /// back, since whoever could turn the rule off for a moment could get round it.
+    fn require_second_person(&self) -> StoreFuture<'_, ()>;
+
+    /// Whether that rule is in force.
+    fn requires_second_person(&self) -> StoreFuture<'_, bool>;
 }
 
 /// A thread as one consistent read found it.
@@ -92,6 +136,15 @@ pub enum StoreError {
 
     #[error("question {0} is not open")]
     NotOpen(AskId),
+
+    #[error("thread {0} was already started with this key")]
+    KeyTaken(ThreadId),
+
+    #[error("this store takes answers only from reviewers who are logged in to its review desk")]
+    NotLoggedIn,
+
+    #[error("{0} started this thread, and this store needs a second person to answer")]
+    OwnThread(String),
 
     #[error("{0}")]
     Backend(String),

@@ -1,5 +1,6 @@
 //! Threads in one SQLite file, which several processes can share.
 
+mod access;
 mod open;
 mod read;
 mod rows;
@@ -13,12 +14,14 @@ use std::time::Duration;
 
 use futures::future::Either;
 use parking_lot::Mutex;
+use pk_runtime::store::reviewers::{Credential, CredentialFilter};
 use pk_runtime::store::{
-    AskFilter, AskInfo, Commit, MemoryFilter, MemoryInfo, Queued, StoreError, StoreFuture,
+    Access, AskFilter, AskInfo, Commit, MemoryFilter, MemoryInfo, Queued, StoreError, StoreFuture,
     StoredLog, ThreadFilter, ThreadInfo,
 };
 use pk_runtime::{Digest, SharedStore, Store, ThreadId};
 use rusqlite::Connection;
+use tokio::sync::Semaphore;
 
 use self::writer::Writer;
 
@@ -36,6 +39,8 @@ pub struct SqliteStore {
 struct Readers {
     path: PathBuf,
     idle: Mutex<Vec<Connection>>,
+    /// Each connection has a cache and open files, so a rush of requests must not get one each.
+    turns: Semaphore,
 }
 
 impl SqliteStore {
@@ -45,10 +50,11 @@ impl SqliteStore {
         // An absolute path cannot be taken for a URI or for `:memory:`.
         let path = std::path::absolute(path).map_err(|error| failed(path, error))?;
         let connection = open::for_writing(&path).map_err(|error| failed(&path, error))?;
+        let turns = Semaphore::new(2 * std::thread::available_parallelism().map_or(2, usize::from));
         Ok(Self {
             writer: Writer::start(connection, path.clone())
                 .map_err(|error| failed(&path, error))?,
-            readers: Arc::new(Readers { path, idle: Mutex::default() }),
+            readers: Arc::new(Readers { path, idle: Mutex::default(), turns }),
             lease_time: Duration::from_secs(5),
         })
     }
@@ -61,6 +67,11 @@ impl SqliteStore {
     /// The store, ready to hand to a graph.
     pub fn shared(self) -> SharedStore {
         Arc::new(self)
+    }
+
+    /// The digest of every file that it keeps, for a copy to another store.
+    pub async fn file_digests(&self) -> Result<Vec<Digest>, StoreError> {
+        self.query(|db| read::file_digests(db)).await
     }
 
     fn query<T: Send + 'static>(
@@ -77,6 +88,7 @@ impl SqliteStore {
         };
         Box::pin(async {
             let path = &self.readers.path;
+            let _turn = self.readers.turns.acquire().await;
             let found =
                 tokio::task::spawn_blocking(run).await.map_err(|error| failed(path, error))?;
             found.map_err(|error| failed(path, error))
@@ -91,7 +103,13 @@ impl Store for SqliteStore {
 
     fn commit(&self, commit: Commit) -> Queued {
         let lease_time = self.lease_time;
-        Either::Right(self.writer.submit(move |db| write::commit(db, &commit, lease_time)))
+        // A commit with no events may still give a spoilt lease back.
+        let lease = match commit.access {
+            Access::Create(lease) | Access::Hold(lease) if !commit.events.is_empty() => Some(lease),
+            _ => None,
+        };
+        let write = move |db: &Connection| write::commit(db, &commit, lease_time);
+        Either::Right(self.writer.submit_under(lease, write))
     }
 
     fn read(&self, thread: ThreadId) -> StoreFuture<'_, Option<StoredLog>> {
@@ -117,6 +135,26 @@ impl Store for SqliteStore {
 
     fn file(&self, digest: Digest) -> StoreFuture<'_, Option<Arc<[u8]>>> {
         self.query(move |db| read::file(db, digest))
+    }
+
+    fn add_credential(&self, credential: Credential) -> StoreFuture<'_, ()> {
+        self.writer.submit(move |db| access::add_credential(db, &credential).map(Ok))
+    }
+
+    fn credentials(&self, filter: CredentialFilter) -> StoreFuture<'_, Vec<Credential>> {
+        self.query(move |db| access::credentials(db, filter))
+    }
+
+    fn remove_credential(&self, digest: Digest) -> StoreFuture<'_, bool> {
+        self.writer.submit(move |db| access::remove_credential(db, digest).map(Ok))
+    }
+
+    fn require_second_person(&self) -> StoreFuture<'_, ()> {
+        self.writer.submit(|db| access::require_second_person(db).map(Ok))
+    }
+
+    fn requires_second_person(&self) -> StoreFuture<'_, bool> {
+        self.query(|db| access::requires_second_person(db))
     }
 }
 

@@ -27,9 +27,28 @@ CREATE TABLE asks (
     thread INTEGER NOT NULL,
     kind   TEXT NOT NULL,
     asked  INTEGER NOT NULL,
-    open   INTEGER NOT NULL
+    open   INTEGER NOT NULL,
+    doubts INTEGER NOT NULL,
+    -- The order of the inbox as one number: more doubts first, and then the oldest.
+    place  INTEGER GENERATED ALWAYS AS (number - (doubts << 40))
 ) STRICT;
-CREATE INDEX open_asks ON asks (number) WHERE open;
+CREATE INDEX open_asks ON asks (place) WHERE open;
+
+CREATE TABLE starters (
+    thread INTEGER NOT NULL,
+    name   TEXT NOT NULL,
+    PRIMARY KEY (thread, name)
+) STRICT, WITHOUT ROWID;
+
+CREATE TABLE credentials (
+    digest   BLOB PRIMARY KEY,
+    reviewer TEXT NOT NULL,
+    kind     TEXT NOT NULL,
+    issued   INTEGER NOT NULL
+) STRICT, WITHOUT ROWID;
+
+-- The rules that are in force. There is one: 'second_person'.
+CREATE TABLE rules (name TEXT PRIMARY KEY) STRICT, WITHOUT ROWID;
 
 CREATE TABLE memories (
     number INTEGER PRIMARY KEY,

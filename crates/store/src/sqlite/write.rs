@@ -3,11 +3,13 @@
 use std::time::Duration;
 
 use pk_runtime::log::{Event, Sealed};
+use pk_runtime::store::reviewers::admit_second_person;
 use pk_runtime::store::{Commit, Receipt, StoreError, ThreadRow, now_micros};
 use pk_runtime::{AskId, Digest};
-use rusqlite::{Connection, Result, params};
+use rusqlite::{Connection, OptionalExtension, Result, params};
 
-use super::rows::{Thread, position};
+use super::access;
+use super::rows::{Thread, parsed, position};
 use super::writer::Written;
 
 pub(super) fn commit(db: &Connection, commit: &Commit, lease_time: Duration) -> Written<Receipt> {
@@ -18,19 +20,15 @@ pub(super) fn commit(db: &Connection, commit: &Commit, lease_time: Duration) -> 
             Ok(admitted) => admitted,
             Err(refusal) => return Ok(Err(refusal)),
         };
-    for ask in commit.answers() {
-        if !db
-            .prepare_cached("SELECT 1 FROM asks WHERE id = ? AND open")?
-            .exists([ask.to_string()])?
-        {
-            return Ok(Err(StoreError::NotOpen(ask)));
-        }
+    if let Some(refusal) = refusal(db, commit)? {
+        return Ok(Err(refusal));
     }
 
     let (thread, mut digest, earlier) = match stored {
         Some(thread) => (thread.number, thread.digest, thread.row.events),
         None => (create(db, commit)?, Sealed::seed(commit.thread), 0),
     };
+    access::keep_starters(db, thread, commit)?;
     for (number, event) in (earlier + 1..).zip(&commit.events) {
         let sealed = Sealed::new(digest, now, event);
         digest = sealed.digest;
@@ -54,6 +52,23 @@ pub(super) fn commit(db: &Connection, commit: &Commit, lease_time: Duration) -> 
     Ok(Ok(receipt))
 }
 
+/// The checks that need more than the thread's own row. A plain commit runs none of these queries.
+fn refusal(db: &Connection, commit: &Commit) -> Result<Option<StoreError>> {
+    for answered in commit.answers() {
+        let mut open = db.prepare_cached("SELECT thread FROM asks WHERE id = ? AND open")?;
+        let thread = open.query_row([answered.ask.to_string()], |row| row.get(0)).optional()?;
+        let Some(thread) = thread else { return Ok(Some(StoreError::NotOpen(answered.ask))) };
+        if access::requires_second_person(db)?
+            && let Err(refusal) = admit_second_person(&answered.by, &access::starters(db, thread)?)
+        {
+            return Ok(Some(refusal));
+        }
+    }
+    let Some(key) = commit.unique_key() else { return Ok(None) };
+    let mut taken = db.prepare_cached("SELECT id FROM threads WHERE key = ?")?;
+    taken.query_row([key], |row| parsed(row, 0).map(StoreError::KeyTaken)).optional()
+}
+
 /// Adds the columns that never change. The commit then fills in the others.
 fn create(db: &Connection, commit: &Commit) -> Result<i64> {
     let started =
@@ -72,9 +87,9 @@ fn index(db: &Connection, thread: i64, event: &Event, now: i64) -> Result<()> {
     match event {
         Event::Asked(asked) => {
             db.prepare_cached(
-                "INSERT INTO asks (id, thread, kind, asked, open) VALUES (?, ?, ?, ?, 1)",
+                "INSERT INTO asks (id, thread, kind, doubts, asked, open) VALUES (?, ?, ?, ?, ?, 1)",
             )?
-            .execute(params![asked.id.to_string(), thread, asked.kind, now])?;
+            .execute(params![asked.id.to_string(), thread, asked.kind, asked.doubts, now])?;
             asked.replaces.map(close).transpose()?;
         }
         Event::Answered(answered) => {

@@ -1,12 +1,13 @@
 //! The one thread that writes. Whatever has queued up while it waited for the disk goes into its
 //! next transaction, so a thousand threads at once cost few more waits than one.
 
+use std::collections::HashMap;
 use std::io;
 use std::path::{Path, PathBuf};
 use std::sync::mpsc::{Receiver, Sender, channel};
 use std::thread::JoinHandle;
 
-use pk_runtime::store::{StoreError, StoreFuture};
+use pk_runtime::store::{Lease, StoreError, StoreFuture};
 use rusqlite::Connection;
 use tokio::sync::oneshot;
 
@@ -20,17 +21,32 @@ const LARGEST_BATCH: usize = 1000;
 pub(super) type Written<T> = rusqlite::Result<Result<T, StoreError>>;
 
 trait Job: Send {
+    fn lease(&self) -> Option<Lease>;
+    fn refuse(&mut self, error: StoreError);
     fn write(&mut self, db: &Connection) -> rusqlite::Result<()>;
     fn reply(self: Box<Self>, committed: Result<(), StoreError>);
 }
 
+/// The leases that have lost events in a failed transaction, each with the cause. A holder may have
+/// queued more before it hears of that, and they must not be stored after a hole.
+type Spoilt = HashMap<i64, StoreError>;
+
 struct Write<F, T> {
+    lease: Option<Lease>,
     write: F,
     result: Option<Result<T, StoreError>>,
     reply: oneshot::Sender<Result<T, StoreError>>,
 }
 
 impl<F: Fn(&Connection) -> Written<T> + Send, T: Send> Job for Write<F, T> {
+    fn lease(&self) -> Option<Lease> {
+        self.lease
+    }
+
+    fn refuse(&mut self, error: StoreError) {
+        self.result = Some(Err(error));
+    }
+
     fn write(&mut self, db: &Connection) -> rusqlite::Result<()> {
         self.result = Some((self.write)(db)?);
         Ok(())
@@ -62,9 +78,18 @@ impl Writer {
         &self,
         write: impl Fn(&Connection) -> Written<T> + Send + 'static,
     ) -> StoreFuture<'static, T> {
+        self.submit_under(None, write)
+    }
+
+    /// The same, for events that must follow all that were queued under `lease` before.
+    pub fn submit_under<T: Send + 'static>(
+        &self,
+        lease: Option<Lease>,
+        write: impl Fn(&Connection) -> Written<T> + Send + 'static,
+    ) -> StoreFuture<'static, T> {
         let (reply, result) = oneshot::channel();
         if let Some(queue) = &self.queue {
-            let _ = queue.send(Box::new(Write { write, result: None, reply }));
+            let _ = queue.send(Box::new(Write { lease, write, result: None, reply }));
         }
         Box::pin(async {
             result.await.unwrap_or_else(|_| {
@@ -85,9 +110,15 @@ impl Drop for Writer {
 }
 
 fn write_batches(db: &Connection, path: &Path, jobs: &Receiver<Box<dyn Job>>) {
+    let mut spoilt = Spoilt::new();
     while let Ok(first) = jobs.recv() {
         let mut batch = vec![first];
-        let committed = transact(db, &mut batch, jobs).map_err(|error| failed(path, error));
+        let committed =
+            transact(db, &mut batch, jobs, &spoilt).map_err(|error| failed(path, error));
+        if let Err(error) = &committed {
+            let leases = batch.iter().filter_map(|job| job.lease());
+            spoilt.extend(leases.map(|lease| (lease.0, error.clone())));
+        }
         if !db.is_autocommit() {
             let _ = db.execute_batch("ROLLBACK");
         }
@@ -99,11 +130,15 @@ fn transact(
     db: &Connection,
     batch: &mut Vec<Box<dyn Job>>,
     jobs: &Receiver<Box<dyn Job>>,
+    spoilt: &Spoilt,
 ) -> rusqlite::Result<()> {
     db.prepare_cached("BEGIN IMMEDIATE")?.execute([])?;
     let mut written = 0;
     while let Some(job) = batch.get_mut(written) {
-        job.write(db)?;
+        match job.lease().and_then(|lease| spoilt.get(&lease.0)) {
+            Some(error) => job.refuse(error.clone()),
+            None => job.write(db)?,
+        }
         written += 1;
         if written < LARGEST_BATCH {
             batch.extend(jobs.try_recv());

@@ -27,6 +27,33 @@ async fn waiting_thread(path: &Path) -> Result<ThreadId> {
     Ok(graph(path)?.invoke(Order { dose_mg: 100 }).await?.thread)
 }
 
+#[tokio::test]
+async fn nothing_is_stored_after_events_that_a_failed_write_lost() -> Result<()> {
+    use pk_runtime::log::Event;
+    use pk_runtime::store::{Access, Commit, Lease};
+
+    let folder = tempfile::tempdir()?;
+    let path = folder.path().join("threads.db");
+    let (thread, lease) = (waiting_thread(&path).await?, Lease::fresh());
+    Connection::open(&path)?.execute_batch(
+        "CREATE TRIGGER full_disk BEFORE INSERT ON events WHEN new.body LIKE '%too much%'
+         BEGIN SELECT raise(ABORT, 'the disk is full'); END",
+    )?;
+    let store = SqliteStore::open(&path)?.shared();
+    let write = |access, tasks: &[&str]| {
+        let event = |task: &&str| Event::Retried { task: (*task).into(), error: String::new() };
+        let events = tasks.iter().map(event).collect();
+        store.commit(Commit { thread, access, events, leave: None })
+    };
+    let before = write(Access::Claim(lease), &[]).await?.events;
+    for task in ["too much", "a little"] {
+        let error = write(Access::Hold(lease), &[task]).await.unwrap_err();
+        assert!(error.to_string().contains("the disk is full"), "{error}");
+    }
+    assert_eq!(write(Access::Hold(lease), &[]).await?.events, before);
+    Ok(())
+}
+
 fn refusal(path: &Path) -> String {
     SqliteStore::open(path).err().expect("the store should be refused").to_string()
 }
