@@ -37,6 +37,7 @@ async fn examine(options: &Options, settings: &Settings) -> Vec<Diagnosis> {
         Ok(resources) => findings.extend(resources.gateway.diagnose().await),
         Err(error) => findings.push(verdict("prompts", Err(error))),
     }
+    findings.extend(pk_fitting::diagnose(&settings.fitting()));
     findings
 }
 

@@ -1,8 +1,85 @@
 //! `pk-agent fit`
 
-#[derive(clap::Args)]
-pub struct Arguments {}
+use std::path::PathBuf;
 
-pub async fn run(_: Arguments, _: &pk_terminal::Options) -> anyhow::Result<()> {
-    anyhow::bail!("this command is not available yet")
+use anyhow::{Result, bail, ensure};
+use pk_config::StoreLocation;
+use pk_fitting::{Analysis, Deps, Dosing, Engine, StoredFile, Task};
+use pk_graph_builder::Resources;
+use pk_nodes::library::{self, Entry};
+use pk_runtime::Store;
+use pk_schemas::PkModel;
+use pk_terminal::{Options, Terminal, output};
+
+#[derive(clap::Args)]
+pub struct Arguments {
+    /// A NONMEM-style data set, or a folder of data
+    #[arg(value_name = "FILE")]
+    data: PathBuf,
+    /// What to do, in words, for a language model [default: find the best compartmental model]
+    #[arg(long, value_name = "TEXT")]
+    task: Option<String>,
+    /// What runs the scripts
+    #[arg(long, value_enum, default_value_t)]
+    engine: Engine,
+    /// Take starting values from a model in the library, named by its drug or its thread
+    #[arg(long, value_name = "QUERY")]
+    from: Option<String>,
+    /// How the doses were given [default: judged from the data]
+    #[arg(long, value_enum)]
+    route: Option<Dosing>,
+    /// Try at most this many scripts
+    #[arg(long, value_name = "N", default_value_t = 5, value_parser = clap::value_parser!(u8).range(1..=50))]
+    max_attempts: u8,
+    /// Run each script without asking. It is refused where there is no sandbox
+    #[arg(long)]
+    unattended: bool,
+    /// Agree that the data are copied into a Postgres store, where others can read them
+    #[arg(long)]
+    share_data: bool,
+}
+
+pub async fn run(arguments: Arguments, options: &Options) -> Result<()> {
+    let Arguments { data, task, engine, from, route, max_attempts, unattended, share_data } =
+        arguments;
+    let terminal = Terminal::open(options).await?;
+    ensure!(
+        share_data || !matches!(terminal.settings.store()?, StoreLocation::Postgres(_)),
+        "the data set would be copied into the Postgres store, where others can read it: agree \
+         with --share-data, or keep it on this machine with --store FILE"
+    );
+    let Resources { settings, gateway, prompts, .. } = Resources::new(&terminal.settings)?;
+    let deps = Deps::new(settings, &gateway, &prompts)?;
+    let graph = pk_fitting::graph(engine.workflow(), deps.clone(), terminal.store.clone())?;
+
+    let start_from = match from {
+        Some(query) => Some(library_model(&*terminal.store, &query).await?),
+        None => None,
+    };
+    let task = Task {
+        words: task,
+        data: StoredFile::data_at(&*terminal.store, &data).await?,
+        engine,
+        start_from,
+        dosing: route,
+        unattended,
+        max_attempts: max_attempts.into(),
+    };
+    let run = graph.invoke(Analysis::new(task, &deps)).title(data.display().to_string());
+    terminal.run(&graph, run).await
+}
+
+/// The newest approved model that has the query's words, or else the one from the thread it names.
+async fn library_model(store: &dyn Store, query: &str) -> Result<PkModel> {
+    const MOST: usize = 10_000;
+    let by_words = library::search(store, &format!("model {query}"), MOST).await?;
+    let all = library::search(store, "model", MOST).await?;
+    let by_thread = all.into_iter().filter(|found| found.thread.to_string().starts_with(query));
+    for found in by_words.into_iter().chain(by_thread) {
+        if let Entry::Model(approved) = &found.entry {
+            output::note(format!("Starting from {}", found.entry));
+            return Ok(approved.model.clone());
+        }
+    }
+    bail!("the library has no approved model for `{query}`: `library` lists what it has")
 }

@@ -1,1 +1,27 @@
-//! Fits.
+//! `data` and `fit`. Where a shell stands in for an engine, the jobs and their runner are still real.
+
+use crate::pk_agent;
+
+const STUDY: &str = include_str!("../../../../data/sample_study.csv");
+
+#[test]
+fn data_counts_rows_and_names_faults() {
+    let pk = pk_agent();
+    pk.write("study.csv", STUDY);
+    let study = pk.json(&["data", "study.csv"]);
+    assert_eq!([&study["subjects"], &study["doses"], &study["observations"]], [16, 16, 112]);
+    assert_eq!((&study["evid"], &study["usable"]), (&"inferred".into(), &true.into()));
+
+    pk.write("faulty.csv", "ID,TIME,DV,EVID\n1,0,.,1\n1,1,2,0\n");
+    let fault = "Row 2: It is a dose, but there is no AMT column.";
+    assert!(pk.run(&["data", "faulty.csv"]).stdout.contains(fault));
+    pk.fail(&["fit", "faulty.csv"], fault);
+    pk.fail(&["data", "paper.md"], "no row names the columns");
+}
+
+#[cfg(unix)]
+mod jobs;
+#[cfg(target_os = "linux")]
+mod real;
+#[cfg(unix)]
+mod support;

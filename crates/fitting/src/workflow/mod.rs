@@ -8,7 +8,8 @@ mod run;
 mod state;
 
 use pk_agents::{Disclosure, Model};
-use pk_config::Fitting;
+use pk_config::{Fitting, Role, Settings};
+use pk_llm_provider::Gateway;
 use pk_prompts::Prompts;
 use pk_runtime::prelude::*;
 pub use review::{ScriptDecision, ScriptReview, Terms};
@@ -27,6 +28,14 @@ pub struct Deps {
     pub prompts: Prompts,
     /// The engines, the limits, and where runs are kept.
     pub settings: Fitting,
+}
+
+impl Deps {
+    /// With the fitter's model, if the settings give it one.
+    pub fn new(settings: &Settings, gateway: &Gateway, prompts: &Prompts) -> Result<Self> {
+        let model = Model::new(gateway.model_for(Role::Fitter)?);
+        Ok(Self { model, prompts: prompts.clone(), settings: settings.fitting() })
+    }
 }
 
 /// The workflow of `pk-agent fit`, under the name that its threads are to have.

@@ -1,0 +1,56 @@
+//! Lesson 07: an agent that fits a model. Run it with `cargo run --bin 07_model_fitting`.
+
+use std::path::PathBuf;
+use std::process::ExitCode;
+
+use clap::Parser;
+use pk_fitting::{Analysis, Deps, StoredFile, Task};
+use pk_graph_builder::Resources;
+use pk_terminal::{Options, Terminal, ThreadCommand};
+
+/// Writes an R script, runs it once you approve, and repairs it until the fit converges.
+#[derive(Parser)]
+struct Arguments {
+    /// A NONMEM-style data set, or a folder of data [default: a simulated sample]
+    data: Option<PathBuf>,
+    /// What to do, in words. It takes a language model to read them
+    #[arg(long)]
+    task: Option<String>,
+    /// Let a script play the model's part, slip included. R and its errors are real
+    #[arg(long)]
+    scripted: bool,
+    #[command(subcommand)]
+    command: Option<ThreadCommand>,
+    #[command(flatten)]
+    options: Options,
+}
+
+fn main() -> ExitCode {
+    // Each script is watched by a second copy of this program, which outlives the first.
+    pk_fitting::serve_if_runner();
+
+    let Arguments { data, task, scripted, command, options } = Arguments::parse();
+    pk_terminal::main(async {
+        let terminal = Terminal::open(&options).await?;
+        let Resources { settings, gateway, prompts, .. } = Resources::new(&terminal.settings)?;
+        let mut deps = Deps::new(settings, &gateway, &prompts)?;
+        deps.model = deps.model.with_script(&pk_fitting::lesson_script());
+        let graph = pk_fitting::graph("07_model_fitting", deps.clone(), terminal.store.clone())?;
+
+        if let Some(command) = command {
+            terminal.command(command.clone(), &graph).await?;
+            if let ThreadCommand::Cancel { thread } = command {
+                pk_fitting::stop_jobs(&terminal.load(&thread).await?)?;
+            }
+            return Ok(());
+        }
+        let data = match data {
+            Some(path) => StoredFile::data_at(&*terminal.store, &path).await?,
+            None => vec![StoredFile::sample(&*terminal.store).await?],
+        };
+        let title = data[0].file.clone();
+        let input = Analysis::new(Task { words: task, data, ..Task::default() }, &deps);
+        let input = if scripted { input.scripted() } else { input };
+        terminal.run(&graph, graph.invoke(input).title(title)).await
+    })
+}
