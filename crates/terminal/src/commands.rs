@@ -185,6 +185,7 @@ impl Terminal {
             Cancel { thread } => {
                 let thread = find_thread(&*self.store, &thread).await?.id;
                 cancel(&*self.store, thread, self.user.clone()).await?;
+                (self.on_cancel)(&Log::load(&*self.store, thread).await?)?;
                 Ok(match self.json {
                     true => output::json(&json!({ "thread": thread, "status": Status::Cancelled })),
                     false => output::text(format!("Thread {thread} is cancelled.")),

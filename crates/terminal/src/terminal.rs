@@ -11,7 +11,7 @@ use pk_runtime::{Actor, Error, Graph, Outcome, Run, SharedStore, Status, ThreadI
 use serde_json::{Value, json};
 
 use crate::process::program_name;
-use crate::{AlreadyReported, Options, form, options, output, progress};
+use crate::{AlreadyReported, Options, form, output, progress};
 
 /// The workflows that a program can run. A single [`Graph`] is such a set.
 pub trait Workflows {
@@ -56,6 +56,7 @@ pub struct Terminal {
     pub json: bool,
     /// How to reach the same store again, for the commands that are suggested.
     again: String,
+    pub(crate) on_cancel: fn(&Log) -> Result<()>,
 }
 
 impl Terminal {
@@ -65,7 +66,7 @@ impl Terminal {
         if let Some(hint) = settings.hint() {
             output::note(hint);
         }
-        let store = options::open_store(&settings).await?;
+        let store = options.open_store(&settings).await?;
         let user = Actor::unverified(whoami::username().unwrap_or_else(|_| "unknown user".into()));
         let mut again = program_name();
         for (flag, value) in
@@ -79,7 +80,12 @@ impl Terminal {
                 Some(value) => again += &format!(" --{flag} {value}"),
             }
         }
-        Ok(Self { settings, store, user, json: options.json, again })
+        Ok(Self { settings, store, user, json: options.json, again, on_cancel: |_| Ok(()) })
+    }
+
+    /// Has `cancel` also stop what a thread left running outside this process, such as a job.
+    pub fn on_cancel(self, on_cancel: fn(&Log) -> Result<()>) -> Self {
+        Self { on_cancel, ..self }
     }
 
     /// Whether there is someone to answer a prompt.

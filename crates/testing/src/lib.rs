@@ -44,6 +44,17 @@ impl Program {
         self
     }
 
+    /// Gives it the `PATH` that these scripts of `scripts/` set up, after installing what they need.
+    pub fn with_components(self, scripts: &[&str]) -> Self {
+        let folder = PathBuf::from(env!("CARGO_MANIFEST_DIR")).join("../../scripts");
+        let scripts = scripts.iter().map(|script| folder.join(script));
+        let mut command = Command::new("env");
+        let output =
+            command.args(scripts).args(["printenv", "PATH"]).output().expect("`env` starts");
+        assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
+        self.with([("PATH", String::from_utf8_lossy(&output.stdout).trim())])
+    }
+
     /// The path of a file in the program's folder.
     pub fn file(&self, name: &str) -> PathBuf {
         self.folder.path().join(name)
