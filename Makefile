@@ -1,8 +1,9 @@
 # Conveniences for developers. Users need only cargo.
 
-CORPUS ?= ../shared/corpus
+SHARED ?= ../shared
 SCALE ?= 1
 PYTHON_FILES = $(shell git ls-files '*.py')
+IGNORED = cargo test --workspace --tests -- --ignored
 
 .PHONY: help run test lint test-real accuracy bench faults fuzz
 
@@ -23,14 +24,16 @@ lint: .components/lint/installed ## Check the format, lints and types of the Rus
 	.components/lint/bin/mypy $(PYTHON_FILES)
 
 test-real: ## Test against real servers and compilers, installed into .components (needs micromamba)
-	cargo test --workspace -- --ignored g10_
-	scripts/with-llm-servers.sh cargo test --workspace -- --ignored real_servers
+	$(IGNORED) g10_
+	scripts/with-llm-servers.sh $(IGNORED) real_servers
 	scripts/check-requests.sh
-	scripts/with-pds.sh cargo test --workspace -- --ignored real_pds
+	scripts/with-pds.sh $(IGNORED) real_pds
+	$(IGNORED) real_judges real_fits
 
-accuracy: ## Score the built-in reader on the labelled corpus in CORPUS
-	cargo build --workspace --bins
-	python3 scripts/accuracy.py target/debug/pk-agent $(CORPUS)
+accuracy: ## Score the built-in reader on SHARED/corpus, and read the real NONMEM output in SHARED/nonmem
+	cargo test --workspace --no-run
+	python3 scripts/accuracy.py target/debug/pk-agent $(SHARED)/corpus
+	target/debug/examples/check_nonmem $(SHARED)/nonmem
 
 bench: .components/langgraph/installed ## Time the runtime beside LangGraph and two Rust peers
 	cargo build --release --package pk-bench

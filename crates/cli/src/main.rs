@@ -1,22 +1,28 @@
 //! The `pk-agent` command.
 
 mod batch;
+#[cfg(feature = "postgres")]
+mod copy_store;
 mod data;
 mod doctor;
 mod estimates;
 mod export;
 mod extract;
+mod fetch;
 mod fit;
 mod library;
 mod research;
 mod simulate;
+#[cfg(feature = "postgres")]
+mod worker;
 
 use std::process::ExitCode;
 use std::sync::Arc;
 
 use anyhow::Result;
 use clap::{Parser, Subcommand};
-use pk_graph_builder::{Resources, WORKFLOWS};
+use pk_graph_builder::Resources;
+use pk_registry::WORKFLOWS;
 use pk_runtime::{SharedStore, Workflow};
 use pk_terminal::{Options, Terminal, ThreadCommand, Workflows};
 
@@ -49,11 +55,18 @@ enum Command {
     Fit(fit::Arguments),
     /// Answer a question from the literature, with sources
     Research(research::Arguments),
+    /// Advance the threads of a team's Postgres store
+    #[cfg(feature = "postgres")]
+    Worker(worker::Arguments),
+    /// Copy a SQLite store into the Postgres store
+    #[cfg(feature = "postgres")]
+    CopyStore(copy_store::Arguments),
     /// Say what is set up, reachable and missing, and how to mend it
     Doctor,
 }
 
 fn main() -> ExitCode {
+    pk_fitting::serve_if_runner();
     let Arguments { command, options } = Arguments::parse();
     pk_terminal::main(async {
         match command {
@@ -66,6 +79,10 @@ fn main() -> ExitCode {
             Command::Data(arguments) => data::run(arguments, &options).await,
             Command::Fit(arguments) => fit::run(arguments, &options).await,
             Command::Research(arguments) => research::run(arguments, &options).await,
+            #[cfg(feature = "postgres")]
+            Command::Worker(arguments) => worker::run(arguments, &options).await,
+            #[cfg(feature = "postgres")]
+            Command::CopyStore(arguments) => copy_store::run(arguments, &options).await,
             Command::Doctor => doctor::run(&options).await,
         }
     })
@@ -73,7 +90,7 @@ fn main() -> ExitCode {
 
 async fn thread_command(command: ThreadCommand, options: &Options) -> Result<()> {
     let options = if command.runs_nodes() { options } else { &options.without_model() };
-    let terminal = Terminal::open(options).await?;
+    let terminal = Terminal::open(options).await?.on_cancel(pk_fitting::stop_jobs);
     let registry =
         Registry { resources: Resources::new(&terminal.settings)?, store: &terminal.store };
     terminal.command(command, &registry).await
@@ -86,7 +103,7 @@ struct Registry<'a> {
 
 impl Workflows for Registry<'_> {
     fn find(&self, name: &str) -> Result<Option<Arc<dyn Workflow>>> {
-        pk_graph_builder::workflow(name, &self.resources, self.store.clone())
+        pk_registry::workflow(name, &self.resources, self.store.clone())
     }
 
     fn names(&self) -> Vec<String> {

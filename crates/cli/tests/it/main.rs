@@ -4,8 +4,11 @@ mod batches;
 mod exports;
 mod fits;
 mod library;
+mod literature;
 mod models;
 mod review;
+#[cfg(unix)]
+mod teams;
 
 use pk_testing::Program;
 use serde_json::Value;
