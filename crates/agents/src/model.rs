@@ -3,8 +3,9 @@
 use std::pin::pin;
 
 use parking_lot::Mutex;
+use pk_config::Role;
 use pk_llm_provider::{
-    ErrorKind, Llm, LlmError, Message, Reply, Request, ScriptedModel, Typed, Usage,
+    ErrorKind, Gateway, Llm, LlmError, Message, Reply, Request, ScriptedModel, Typed, Usage,
 };
 use pk_runtime::Fatal;
 use pk_runtime::prelude::*;
@@ -31,6 +32,11 @@ impl Model {
     /// The model that the settings give, if any.
     pub fn new(configured: Option<Llm>) -> Self {
         Self { configured, script: None }
+    }
+
+    /// The model of the role `agent`, if it has one.
+    pub fn for_agents(gateway: &Gateway) -> Result<Self> {
+        Ok(Self::new(gateway.model_for(Role::Agent)?))
     }
 
     /// Adds a script, which only threads that were started as scripted will play.

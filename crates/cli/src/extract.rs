@@ -8,15 +8,16 @@ use pk_graph_builder::Resources;
 use pk_nodes::study::{Deps, Paper, Study};
 use pk_runtime::log::Log;
 use pk_runtime::store::ThreadFilter;
-use pk_runtime::{Actor, Digest, Error, Graph, Outcome, Status, ThreadId};
+use pk_runtime::{Actor, Error, Graph, Outcome, Status, ThreadId};
 use pk_terminal::{Options, Terminal, output};
 use serde_json::json;
 
 use crate::batch;
+use crate::fetch::{self, Fetcher};
 
 #[derive(clap::Args)]
 pub struct Arguments {
-    /// Papers (PDF, JATS XML, HTML, Markdown or text), or folders of them
+    /// Papers (PDF, JATS XML, HTML, Markdown or text), folders of them, or ids such as PMC1234567
     #[arg(required = true, value_name = "PATH")]
     paths: Vec<PathBuf>,
     /// Read a paper even if it was read before with the same settings
@@ -29,12 +30,12 @@ pub async fn run(Arguments { paths, again }: Arguments, options: &Options) -> Re
     let terminal = Terminal::open(options).await?;
     let deps = Resources::new(&terminal.settings)?.study()?;
     let graph = pk_graph_builder::extract(deps.clone(), terminal.store.clone())?;
-    let reader =
-        Arc::new(Reader { graph: graph.clone(), deps, user: terminal.user.clone(), again });
+    let (fetcher, user) = (Fetcher::new(&terminal.settings), terminal.user.clone());
+    let reader = Arc::new(Reader { graph: graph.clone(), deps, fetcher, user, again });
 
     let (mut waiting, mut skipped) = (Vec::new(), 0);
     let report = |path: &Path, result: Result<Read>| {
-        let Read { log, is_new } = match result {
+        let Read { log, is_new, fetched } = match result {
             Ok(read) => read,
             Err(error) => return report_unreadable(path, &error, terminal.json),
         };
@@ -43,6 +44,9 @@ pub async fn run(Arguments { paths, again }: Arguments, options: &Options) -> Re
             let mut line = Terminal::to_json(&graph, &log)?;
             // An earlier thread knows the paper by the path that it had then.
             line["file"] = json!(path.display().to_string());
+            if let Some(name) = fetched {
+                line["fetched"] = json!(name);
+            }
             output::json(&line)?;
         } else if terminal.is_interactive() && log.status() == Status::Waiting {
             waiting.push(log.thread());
@@ -95,6 +99,7 @@ fn report_unreadable(path: &Path, error: &anyhow::Error, json: bool) -> Result<b
 struct Reader {
     graph: Graph<Study>,
     deps: Deps,
+    fetcher: Fetcher,
     user: Actor,
     again: bool,
 }
@@ -102,13 +107,20 @@ struct Reader {
 struct Read {
     log: Log,
     is_new: bool,
+    /// The name of what was fetched for an id, which says if it is only an abstract.
+    fetched: Option<String>,
 }
 
 impl Reader {
     async fn read(self: Arc<Self>, path: PathBuf) -> Result<Read> {
         let store = &**self.graph.store();
-        let paper = Paper::from_path(store, &path).await?;
-        let key = self.key(&paper, &path);
+        let id = fetch::id_in(&path);
+        let paper = match id {
+            Some(id) => self.fetcher.fetch(store, id).await?,
+            None => Paper::from_path(store, &path).await?,
+        };
+        let fetched = id.map(|_| paper.file.clone());
+        let key = pk_graph_builder::extract_key(&paper, &self.deps);
         let newest =
             ThreadFilter { key: Some(key.clone()), limit: Some(1), ..ThreadFilter::default() };
         let earlier = if self.again { None } else { store.threads(newest).await?.pop() };
@@ -120,22 +132,14 @@ impl Reader {
             }
             Some((thread, Status::Failed | Status::Interrupted)) => self.graph.resume(thread),
             Some((thread, _)) => {
-                return Ok(Read { log: Log::load(store, thread).await?, is_new: false });
+                return Ok(Read { log: Log::load(store, thread).await?, is_new: false, fetched });
             }
         };
         match run.by(self.user.clone()).await {
             Ok(Outcome { thread, .. }) | Err(Error::Failed { thread, .. }) => {
-                Ok(Read { log: Log::load(store, thread).await?, is_new: true })
+                Ok(Read { log: Log::load(store, thread).await?, is_new: true, fetched })
             }
             Err(error) => Err(error.into()),
         }
-    }
-
-    /// All that could change a draft. The file's name can, since its ending can decide the format.
-    fn key(&self, paper: &Paper, path: &Path) -> String {
-        let (name, settings) =
-            (path.file_name().unwrap_or_default().display(), self.deps.extractor.settings_key());
-        Digest::of(format!("{} {} {settings} {name}", env!("CARGO_PKG_VERSION"), paper.sha256))
-            .to_string()
     }
 }

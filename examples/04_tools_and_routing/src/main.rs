@@ -7,7 +7,7 @@ mod script;
 use std::process::ExitCode;
 
 use clap::Parser;
-use pk_agents::Chat;
+use pk_agents::{Chat, Model};
 use pk_graph_builder::Resources;
 use pk_runtime::prelude::*;
 use pk_terminal::{Options, Terminal, ThreadCommand, output};
@@ -34,7 +34,7 @@ fn main() -> ExitCode {
     pk_terminal::main(async {
         let terminal = Terminal::open(&options).await?;
         let resources = Resources::new(&terminal.settings)?;
-        let model = resources.agent_model()?.with_script(&script::model());
+        let model = Model::for_agents(&resources.gateway)?.with_script(&script::model());
         let graph = calculator::graph(
             model.clone(),
             &resources.prompts.calculator.text(),

@@ -5,6 +5,7 @@ mod script;
 use std::process::ExitCode;
 
 use clap::Parser;
+use pk_agents::Model;
 use pk_agents::research::{self, Research};
 use pk_graph_builder::Resources;
 use pk_terminal::{Options, Terminal, ThreadCommand};
@@ -29,7 +30,7 @@ fn main() -> ExitCode {
     pk_terminal::main(async {
         let terminal = Terminal::open(&options).await?;
         let resources = Resources::new(&terminal.settings)?;
-        let model = resources.agent_model()?.with_script(&script::model());
+        let model = Model::for_agents(&resources.gateway)?.with_script(&script::model());
         let graph = research::graph(
             model.clone(),
             resources.settings,

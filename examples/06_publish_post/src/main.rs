@@ -6,6 +6,7 @@ use std::path::Path;
 use std::process::ExitCode;
 
 use clap::Parser;
+use pk_agents::Model;
 use pk_agents::publishing::{self, Publication};
 use pk_graph_builder::Resources;
 use pk_terminal::{Options, Terminal, ThreadCommand};
@@ -30,7 +31,7 @@ fn main() -> ExitCode {
     pk_terminal::main(async {
         let terminal = Terminal::open(&options).await?;
         let resources = Resources::new(&terminal.settings)?;
-        let model = resources.agent_model()?.with_script(&script::model());
+        let model = Model::for_agents(&resources.gateway)?.with_script(&script::model());
         let graph = publishing::graph(
             model.clone(),
             resources.settings,

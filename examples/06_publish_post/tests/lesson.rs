@@ -77,7 +77,8 @@ async fn real_pds_takes_the_post() {
     let address = std::env::var("PK_TEST_PDS_URL").expect("run this through scripts/with-pds.sh");
     let services = MockServices::start().await;
     let lesson = lesson(&services).with(ACCOUNT);
-    let lesson = lesson.with([("BLUESKY_BASE_URL", &*address), ("BLUESKY_HANDLE", "pk-lesson.test")]);
+    let lesson =
+        lesson.with([("BLUESKY_BASE_URL", &*address), ("BLUESKY_HANDLE", "pk-lesson.test")]);
     let (gate, _) = up_to_the_last_gate(&lesson);
     let done = lesson.json(&["approve", field(&gate, "ask")]);
     assert!(field(&done["ending"]["posted"], "uri").starts_with("at://did:plc:"));
