@@ -1,0 +1,153 @@
+DO $$ BEGIN
+    IF getdatabaseencoding() <> 'UTF8' THEN
+        RAISE 'its encoding is %: create the database with ENCODING ''UTF8''', getdatabaseencoding();
+    END IF;
+END $$;
+
+CREATE SCHEMA pk_agent;
+
+CREATE TABLE pk_agent.migrations (number integer PRIMARY KEY);
+
+-- Times are microseconds since 1970, by the database's clock.
+CREATE FUNCTION pk_agent.now() RETURNS bigint LANGUAGE sql STABLE
+RETURN (extract(epoch FROM statement_timestamp()) * 1000000)::bigint;
+
+CREATE TABLE pk_agent.threads (
+    id            text COLLATE "C" PRIMARY KEY,
+    number        bigint GENERATED ALWAYS AS IDENTITY UNIQUE,
+    workflow      text NOT NULL,
+    title         text NOT NULL,
+    -- The SHA-256 of the caller's key, which may be longer than an index allows.
+    key           text COLLATE "C",
+    is_key_unique boolean NOT NULL,
+    starters      text[] NOT NULL,
+    status        text NOT NULL,
+    events        bigint NOT NULL,
+    digest        text NOT NULL,
+    updated       bigint NOT NULL,
+    lease         bigint,
+    lease_until   bigint NOT NULL,
+    -- How often the row was written. See pk_agent.write.
+    revision      bigint NOT NULL
+);
+CREATE INDEX threads_by_key ON pk_agent.threads (key) WHERE key IS NOT NULL;
+CREATE UNIQUE INDEX unique_keys ON pk_agent.threads (key) WHERE is_key_unique;
+-- Waiting and finished threads, which are nearly all, are not in this one.
+CREATE INDEX unsettled_threads ON pk_agent.threads (status)
+WHERE status IN ('running', 'queued', 'interrupted', 'failed');
+
+-- The body is text, since its digest covers its very bytes.
+CREATE TABLE pk_agent.events (
+    thread text COLLATE "C" NOT NULL,
+    number bigint NOT NULL,
+    at     bigint NOT NULL,
+    digest bytea NOT NULL,
+    body   text NOT NULL,
+    PRIMARY KEY (thread, number)
+);
+
+CREATE TABLE pk_agent.asks (
+    id     text COLLATE "C" PRIMARY KEY,
+    number bigint GENERATED ALWAYS AS IDENTITY,
+    thread text COLLATE "C" NOT NULL,
+    kind   text NOT NULL,
+    doubts integer NOT NULL,
+    asked  bigint NOT NULL,
+    open   boolean NOT NULL DEFAULT true
+);
+CREATE INDEX inbox ON pk_agent.asks ((-doubts), asked, number) WHERE open;
+CREATE INDEX open_asks_by_thread ON pk_agent.asks (thread) WHERE open;
+
+CREATE TABLE pk_agent.memories (
+    -- The SHA-256 of the shelf and the key.
+    slot   text COLLATE "C" PRIMARY KEY,
+    number bigint GENERATED ALWAYS AS IDENTITY,
+    shelf  text NOT NULL,
+    key    bytea NOT NULL,
+    words  text NOT NULL,
+    thread text COLLATE "C" NOT NULL,
+    at     bigint NOT NULL
+);
+CREATE INDEX newest_memories ON pk_agent.memories (shelf, at, number);
+
+CREATE TABLE pk_agent.files (
+    digest bytea PRIMARY KEY,
+    bytes  bytea NOT NULL
+);
+
+CREATE TABLE pk_agent.credentials (
+    digest   bytea PRIMARY KEY,
+    reviewer text NOT NULL,
+    kind     text NOT NULL,
+    issued   bigint NOT NULL
+);
+
+-- The rules that are in force. There is one: 'second_person'.
+CREATE TABLE pk_agent.rules (name text PRIMARY KEY);
+
+-- Adds a job for each of these threads. Its flag lets only workers with that workflow take it.
+CREATE FUNCTION pk_agent.enqueue(ids text[]) RETURNS void LANGUAGE plpgsql AS $$
+BEGIN
+    PERFORM pk_agent_jobs.add_jobs(ARRAY(
+        SELECT ROW('advance', json_build_object('thread', id), NULL, NULL, NULL, NULL, NULL,
+                   ARRAY[workflow])::pk_agent_jobs.job_spec
+        FROM pk_agent.threads WHERE id = ANY(ids) ORDER BY number));
+END $$;
+
+-- Stores a batch of commits, unless another process has changed one of its threads since they
+-- were read. It is one statement, so a process that freezes never holds a lock.
+CREATE FUNCTION pk_agent.write(
+    created json, changed json, new_events json, new_asks json, new_memories json,
+    closed text[], cancelled text[], due text[]
+) RETURNS void LANGUAGE plpgsql AS $$
+DECLARE
+    item record;
+BEGIN
+    FOR item IN SELECT * FROM json_populate_recordset(NULL::pk_agent.threads, changed) LOOP
+        UPDATE pk_agent.threads
+        SET starters = item.starters, status = item.status, events = item.events,
+            digest = item.digest, updated = item.updated, lease = item.lease,
+            lease_until = item.lease_until, revision = revision + 1
+        WHERE id = item.id AND revision = item.revision;
+        IF NOT FOUND THEN
+            RAISE serialization_failure;
+        END IF;
+    END LOOP;
+
+    IF created IS NOT NULL THEN
+        INSERT INTO pk_agent.threads (id, workflow, title, key, is_key_unique, starters, status,
+                                      events, digest, updated, lease, lease_until, revision)
+        SELECT id, workflow, title, key, is_key_unique, starters, status,
+               events, digest, updated, lease, lease_until, revision
+        FROM json_populate_recordset(NULL::pk_agent.threads, created);
+    END IF;
+    IF new_events IS NOT NULL THEN
+        INSERT INTO pk_agent.events
+        SELECT thread, number, at, decode(digest, 'hex'), body
+        FROM json_to_recordset(new_events)
+             AS (thread text, number bigint, at bigint, digest text, body text);
+    END IF;
+    IF new_asks IS NOT NULL THEN
+        INSERT INTO pk_agent.asks (id, thread, kind, doubts, asked)
+        SELECT id, thread, kind, doubts, asked
+        FROM json_populate_recordset(NULL::pk_agent.asks, new_asks);
+    END IF;
+    IF new_memories IS NOT NULL THEN
+        FOR item IN SELECT * FROM json_populate_recordset(NULL::pk_agent.memories, new_memories) LOOP
+            INSERT INTO pk_agent.memories AS earlier (slot, shelf, key, words, thread, at)
+            VALUES (item.slot, item.shelf, item.key, item.words, item.thread, item.at)
+            ON CONFLICT (slot) DO UPDATE
+            SET number = DEFAULT, words = item.words, thread = item.thread, at = item.at
+            WHERE earlier.at <= item.at;
+        END LOOP;
+    END IF;
+    IF closed <> '{}' THEN
+        UPDATE pk_agent.asks SET open = false WHERE id = ANY(closed);
+    END IF;
+    IF cancelled <> '{}' THEN
+        UPDATE pk_agent.asks SET open = false WHERE open AND thread = ANY(cancelled);
+    END IF;
+    IF due <> '{}' THEN
+        PERFORM pk_agent.enqueue(due);
+    END IF;
+END $$;

@@ -1,0 +1,142 @@
+//! Threads in a Postgres database, which many machines can share.
+
+mod access;
+mod batch;
+mod connect;
+mod copy;
+mod read;
+mod rows;
+mod writer;
+
+use std::fmt::Display;
+use std::sync::Arc;
+use std::time::Duration;
+
+use futures::TryFutureExt;
+use futures::future::Either;
+use pk_runtime::store::reviewers::{Credential, CredentialFilter};
+use pk_runtime::store::{
+    AskFilter, AskInfo, Commit, MemoryFilter, MemoryInfo, Queued, StoreError, StoreFuture,
+    StoredLog, ThreadFilter, ThreadInfo,
+};
+use pk_runtime::{Digest, SharedStore, Store, ThreadId};
+use sqlx::PgPool;
+
+pub(crate) use self::connect::JOBS_SCHEMA;
+pub use self::copy::Copied;
+use self::writer::Writer;
+
+/// A store in Postgres. A commit is durable before it is acknowledged, and commits that arrive
+/// together share one transaction. Leases run by the database's clock.
+///
+/// A commit that leaves its thread queued or interrupted also adds a job for the
+/// [workers](crate::Worker). Clones share their connections.
+#[derive(Clone)]
+pub struct PostgresStore {
+    pub(crate) pool: PgPool,
+    writer: Arc<Writer>,
+    lease_time: Duration,
+    leaves_work_to_workers: bool,
+}
+
+impl PostgresStore {
+    /// Connects to a `postgres://` URL, and creates or updates the store's tables there.
+    ///
+    /// A server on another machine must use TLS and prove its name, unless `sslmode` asks for less.
+    pub async fn open(url: &str) -> Result<Self, StoreError> {
+        let options = connect::options(url).map_err(failed)?;
+        connect::migrate(&options).await.map_err(failed)?;
+        Ok(Self {
+            pool: connect::pool(&options),
+            writer: Arc::new(Writer::start(options).map_err(failed)?),
+            lease_time: Duration::from_secs(15),
+            leaves_work_to_workers: false,
+        })
+    }
+
+    /// How long a thread stays reserved for a process that has died. The default is 15 seconds.
+    pub fn with_lease_time(self, lease_time: Duration) -> Self {
+        Self { lease_time, ..self }
+    }
+
+    /// See [`Store::leaves_work_to_workers`].
+    pub fn leaving_work_to_workers(self, leaves_work_to_workers: bool) -> Self {
+        Self { leaves_work_to_workers, ..self }
+    }
+
+    /// The store, ready to hand to a graph.
+    pub fn shared(self) -> SharedStore {
+        Arc::new(self)
+    }
+}
+
+impl Store for PostgresStore {
+    fn lease_time(&self) -> Duration {
+        self.lease_time
+    }
+
+    fn leaves_work_to_workers(&self) -> bool {
+        self.leaves_work_to_workers
+    }
+
+    fn commit(&self, commit: Commit) -> Queued {
+        Either::Right(self.writer.submit(commit, self.lease_time))
+    }
+
+    fn read(&self, thread: ThreadId) -> StoreFuture<'_, Option<StoredLog>> {
+        boxed(read::log(&self.pool, thread))
+    }
+
+    fn threads(&self, filter: ThreadFilter) -> StoreFuture<'_, Vec<ThreadInfo>> {
+        boxed(read::threads(&self.pool, filter))
+    }
+
+    fn asks(&self, filter: AskFilter) -> StoreFuture<'_, Vec<AskInfo>> {
+        boxed(read::asks(&self.pool, filter))
+    }
+
+    fn memories(&self, filter: MemoryFilter) -> StoreFuture<'_, Vec<MemoryInfo>> {
+        boxed(read::memories(&self.pool, filter))
+    }
+
+    fn put_file(&self, bytes: Arc<[u8]>) -> StoreFuture<'_, Digest> {
+        boxed(async move {
+            let digest = Digest::of(&bytes);
+            let insert = "INSERT INTO pk_agent.files VALUES ($1, $2) ON CONFLICT DO NOTHING";
+            sqlx::query(insert).bind(digest.0).bind(&*bytes).execute(&self.pool).await?;
+            Ok(digest)
+        })
+    }
+
+    fn file(&self, digest: Digest) -> StoreFuture<'_, Option<Arc<[u8]>>> {
+        boxed(read::file(&self.pool, digest))
+    }
+
+    fn add_credential(&self, credential: Credential) -> StoreFuture<'_, ()> {
+        boxed(access::add_credential(&self.pool, credential))
+    }
+
+    fn credentials(&self, filter: CredentialFilter) -> StoreFuture<'_, Vec<Credential>> {
+        boxed(access::credentials(&self.pool, filter))
+    }
+
+    fn remove_credential(&self, digest: Digest) -> StoreFuture<'_, bool> {
+        boxed(access::remove_credential(&self.pool, digest))
+    }
+
+    fn require_second_person(&self) -> StoreFuture<'_, ()> {
+        boxed(access::require_second_person(&self.pool))
+    }
+
+    fn requires_second_person(&self) -> StoreFuture<'_, bool> {
+        boxed(access::requires_second_person(&self.pool))
+    }
+}
+
+fn boxed<'a, T>(query: impl Future<Output = sqlx::Result<T>> + Send + 'a) -> StoreFuture<'a, T> {
+    Box::pin(query.map_err(failed))
+}
+
+fn failed(cause: impl Display) -> StoreError {
+    StoreError::Backend(format!("cannot use the Postgres store: {cause}"))
+}

@@ -1,0 +1,69 @@
+//! Rows as they cross to and from the database.
+
+use std::str::FromStr;
+
+use jiff::Timestamp;
+use pk_runtime::store::{Lease, ThreadInfo, ThreadRow};
+use pk_runtime::{Digest, Status, ThreadId};
+use serde::{Deserialize, Serialize};
+use sqlx::postgres::PgRow;
+use sqlx::types::Json;
+use sqlx::{Error, Result, Row};
+
+/// A row of `pk_agent.threads`.
+#[derive(Clone, Serialize, Deserialize)]
+pub(super) struct Thread {
+    pub id: ThreadId,
+    pub workflow: String,
+    pub title: String,
+    pub key: Option<Digest>,
+    pub is_key_unique: bool,
+    pub starters: Vec<String>,
+    pub status: Status,
+    pub events: u64,
+    pub digest: Digest,
+    pub updated: i64,
+    pub lease: Option<i64>,
+    pub lease_until: i64,
+    pub revision: i64,
+}
+
+impl Thread {
+    /// Selects what [`Thread::listed`] reads.
+    pub const COLUMNS: &str = "to_json(threads), pk_agent.now()";
+
+    pub fn listed(columns: &PgRow) -> Result<(ThreadInfo, Digest)> {
+        let Json(thread): Json<Self> = columns.try_get(0)?;
+        let status = thread.row().status_at(columns.try_get(1)?);
+        let Self { id, workflow, title, events, digest, updated, .. } = thread;
+        let updated = timestamp(updated)?;
+        Ok((ThreadInfo { id, workflow, title, status, events, updated }, digest))
+    }
+
+    pub fn row(&self) -> ThreadRow {
+        let &Self { status, events, updated, lease, lease_until, .. } = self;
+        ThreadRow { status, events, updated, lease: lease.map(Lease), lease_until }
+    }
+
+    pub fn set_row(&mut self, row: ThreadRow) {
+        (self.status, self.events, self.updated) = (row.status, row.events, row.updated);
+        (self.lease, self.lease_until) = (row.lease.map(|lease| lease.0), row.lease_until);
+    }
+}
+
+/// Text for an index. Postgres cannot keep the character NUL, which events hold only as an escape.
+pub(super) fn storable(text: &str) -> String {
+    text.replace('\0', "\u{fffd}")
+}
+
+pub(super) fn parsed<T: FromStr<Err: ToString>>(columns: &PgRow, index: usize) -> Result<T> {
+    columns.try_get::<&str, _>(index)?.parse().map_err(undecodable)
+}
+
+pub(super) fn timestamp(micros: i64) -> Result<Timestamp> {
+    Timestamp::from_microsecond(micros).map_err(undecodable)
+}
+
+pub(super) fn undecodable(cause: impl ToString) -> Error {
+    Error::Decode(cause.to_string().into())
+}

@@ -1,0 +1,192 @@
+//! The one job: advance this thread.
+//!
+//! A node's error may quote a paper, so it goes into the thread's log and nowhere else.
+
+use std::collections::BTreeMap;
+use std::fmt;
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+
+use graphile_worker::{IntoTaskHandlerResult, TaskHandler, WorkerContext};
+use parking_lot::{Mutex, MutexGuard};
+use pk_runtime::log::{Event, Log};
+use pk_runtime::store::{Access, Commit, Lease, Leave, StoreError, ThreadInfo, find_thread};
+use pk_runtime::{Actor, Error, Status, Store, ThreadId, Workflow};
+use serde::{Deserialize, Serialize};
+use tokio::sync::oneshot;
+use tokio::task::JoinSet;
+
+use crate::PostgresStore;
+
+/// What the record calls a worker that resumes a thread.
+const WORKER: &str = "pk-agent worker";
+
+/// A job's payload, as `pk_agent.enqueue` writes it.
+#[derive(Serialize, Deserialize)]
+pub(super) struct Advance {
+    thread: ThreadId,
+}
+
+impl TaskHandler for Advance {
+    const IDENTIFIER: &'static str = "advance";
+
+    async fn run(self, job: WorkerContext) -> impl IntoTaskHandlerResult {
+        let crew = job.get_ext::<Arc<Crew>>().expect("the worker gave its queue a crew");
+        let deliveries = usize::try_from(*job.job().attempts()).unwrap_or_default();
+        match crew.start(self.thread, deliveries).await {
+            Ok(Ending::Stopped(_) | Ending::Needless | Ending::Parked) => Ok(()),
+            Ok(Ending::Failed) | Err(_) => Err("the thread is to be tried again"),
+        }
+    }
+}
+
+/// How a job ended.
+#[derive(Clone, Copy)]
+enum Ending {
+    /// The thread ran to a question or to its end.
+    Stopped(Status),
+    /// Another process had seen to it.
+    Needless,
+    Failed,
+    Parked,
+}
+
+impl fmt::Display for Ending {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Stopped(status) => status.fmt(f),
+            Self::Needless => f.write_str("needless"),
+            Self::Failed => f.write_str("failed"),
+            Self::Parked => f.write_str("parked"),
+        }
+    }
+}
+
+/// What a worker's jobs share.
+pub(super) struct Crew {
+    pub store: PostgresStore,
+    workflows: Vec<Arc<dyn Workflow>>,
+    retries: usize,
+    /// Threads run apart from their jobs, so that a fit outlives a break in the queue.
+    running: Mutex<JoinSet<()>>,
+    /// The count and total time of the jobs that ended in each way.
+    pub endings: Mutex<BTreeMap<String, (u64, Duration)>>,
+}
+
+impl fmt::Debug for Crew {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Crew").finish_non_exhaustive()
+    }
+}
+
+impl Crew {
+    pub fn new(store: PostgresStore, workflows: Vec<Arc<dyn Workflow>>, retries: usize) -> Self {
+        Self { store, workflows, retries, running: Mutex::default(), endings: Mutex::default() }
+    }
+
+    /// The threads that it is advancing.
+    pub fn unfinished(&self) -> MutexGuard<'_, JoinSet<()>> {
+        let mut running = self.running.lock();
+        while running.try_join_next().is_some() {}
+        running
+    }
+
+    /// Drops the runs under way. Each gives back its lease, which makes its thread due again.
+    pub async fn hand_back_threads(&self) {
+        let mut running = std::mem::take(&mut *self.running.lock());
+        running.shutdown().await;
+    }
+
+    fn start(self: &Arc<Self>, thread: ThreadId, deliveries: usize) -> oneshot::Receiver<Ending> {
+        let (crew, (report, ending)) = (self.clone(), oneshot::channel());
+        self.unfinished().spawn(async move {
+            let began = Instant::now();
+            let ending = crew.attend(thread, deliveries).await.unwrap_or_else(|error| {
+                tracing::warn!(%thread, %error, "the store failed during a job");
+                Ending::Failed
+            });
+            crew.note(thread, ending, began.elapsed());
+            let _ = report.send(ending);
+        });
+        ending
+    }
+
+    fn note(&self, thread: ThreadId, ending: Ending, time: Duration) {
+        let mut endings = self.endings.lock();
+        let (count, total) = endings.entry(ending.to_string()).or_default();
+        (*count, *total) = (*count + 1, *total + time);
+        drop(endings);
+        match ending {
+            Ending::Parked => tracing::warn!(%thread, "parked, since it keeps failing"),
+            _ => tracing::info!(%thread, %ending, seconds = time.as_secs_f64(), "job ended"),
+        }
+    }
+
+    async fn attend(&self, thread: ThreadId, deliveries: usize) -> Result<Ending, StoreError> {
+        let info = match find_thread(&self.store, &thread.to_string()).await {
+            Ok(info) => info,
+            Err(Error::Store(error)) => return Err(error),
+            Err(_) => return Ok(Ending::Needless),
+        };
+        match self.advance(&info).await {
+            Ok(ending) => Ok(ending),
+            Err(
+                Error::Busy(_)
+                | Error::WrongStatus { .. }
+                | Error::Store(StoreError::LeaseLost(_) | StoreError::Ended(..)),
+            ) => Ok(Ending::Needless),
+            Err(Error::Store(error)) => Err(error),
+            Err(Error::Failed { .. }) => Ok(Ending::Failed),
+            // It does not fit this program's graph, say. Another worker may have the right one.
+            Err(_) if deliveries <= self.retries => Ok(Ending::Failed),
+            Err(error) => self.park(&info, error.to_string()).await,
+        }
+    }
+
+    async fn advance(&self, info: &ThreadInfo) -> Result<Ending, Error> {
+        match info.status {
+            Status::Queued => {}
+            Status::Interrupted | Status::Failed => {
+                if fruitless_tries(&Log::load(&self.store, info.id).await?) >= self.retries {
+                    let reason = "its worker stopped each time that it was tried".to_owned();
+                    return Ok(self.park(info, reason).await?);
+                }
+            }
+            _ => return Ok(Ending::Needless),
+        }
+        let workflow = self.workflows.iter().find(|workflow| workflow.name() == info.workflow);
+        let workflow = workflow.expect("the queue hands out only the jobs of these workflows");
+        let outcome = workflow.resume(info.id).by(Actor::unverified(WORKER)).await?;
+        Ok(Ending::Stopped(outcome.status))
+    }
+
+    /// Leaves the thread failed, with no job, until a person resumes it. One that has failed
+    /// already keeps its own error.
+    async fn park(&self, info: &ThreadInfo, error: String) -> Result<Ending, StoreError> {
+        let (thread, lease) = (info.id, Lease::fresh());
+        if info.status != Status::Failed {
+            let access = Access::Claim(lease);
+            let claim = Commit { thread, access, events: Vec::new(), leave: None };
+            if !self.store.commit(claim).await?.holds {
+                return Ok(Ending::Needless);
+            }
+            let events = vec![Event::Failed { task: None, error }];
+            let leave = Some(Leave { status: Status::Failed, if_events: Some(info.events) });
+            self.store
+                .commit(Commit { thread, access: Access::Hold(lease), events, leave })
+                .await?;
+        }
+        Ok(Ending::Parked)
+    }
+}
+
+/// How often workers have resumed the thread since it last got further, or a person stepped in.
+fn fruitless_tries(log: &Log) -> usize {
+    let is_try =
+        |event: &Event| matches!(event, Event::Resumed { by: Some(by) } if by.name == WORKER);
+    let is_setback = |event: &Event| {
+        matches!(event, Event::Failed { .. } | Event::Retried { .. } | Event::EffectIntended { .. })
+    };
+    let latest_first = log.records().iter().rev().map(|record| &record.event);
+    latest_first.filter(|event| !is_setback(event)).take_while(|event| is_try(event)).count()
+}
