@@ -2,7 +2,8 @@
 """Score the built-in reader on a labelled corpus, and fail if it is below the floors.
 
 The papers and sentences are split by a hash of their ids into a part that the reader was tuned on
-and a part that was set aside; docs/reader.md says what each figure is worth.
+and a part that was first set aside. Both have since been studied, so these scores guard against
+regressions; docs/reader.md has the estimate for unseen input.
 """
 
 import argparse
@@ -57,8 +58,8 @@ def score_papers(binary: Path, corpus: Path, folder: Path, scorer: ModuleType) -
     traps = (corpus / "papers" / "TRAPS.md").read_text(encoding="utf-8")
     aside = [p for p in papers if first_byte(p.id) % 4 == 0 and p.id not in traps]
     tuned = [p for p in papers if p not in aside]
-    for name, part in (("tuned", tuned), ("set aside", aside), ("all", papers)):
-        print(f"papers, {name + ':':11}{scorer.summary(part)}")
+    for name, part in (("tuned", tuned), ("once set aside", aside), ("all", papers)):
+        print(f"papers, {name + ':':16}{scorer.summary(part)}")
     for p in papers:
         if not p.right:
             warned = "flagged" if p.flagged else "NOT FLAGGED"
@@ -95,11 +96,11 @@ def score_sentences(binary: Path, corpus: Path, scorer: ModuleType) -> list[str]
     # The hash of every article in this half of the data set is even, so an eighth is a quarter.
     aside = [s for s in gold if first_byte(s["id"].split("-")[0]) % 8 == 0]
     tuned = [s for s in gold if s not in aside]
-    for name, part in (("tuned", tuned), ("set aside", aside), ("all", gold)):
+    for name, part in (("tuned", tuned), ("once set aside", aside), ("all", gold)):
         scores = scorer.score(part, [found[sentence["id"]] for sentence in part])
         pairs, triples = scores["pairs"], scores["triples"]
         print(
-            f"sentences, {name + ':':11}pair F1 {pairs.f1:.3f} (precision {pairs.precision:.3f}, "
+            f"sentences, {name + ':':16}pair F1 {pairs.f1:.3f} (precision {pairs.precision:.3f}, "
             f"recall {pairs.recall:.3f}); with units {triples.f1:.3f}; {len(part)} sentences"
         )
     return [] if pairs.f1 >= SENTENCE_F1 else [f"sentence pair F1 of {SENTENCE_F1}"]

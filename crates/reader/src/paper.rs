@@ -104,7 +104,9 @@ impl<'a> Paper<'a> {
         let is_long = self.document.paragraphs.len() > LONGEST_LETTER
             && self.has_part(Part::Introduction)
             && self.document.format != Format::Pdf;
-        self.title_topics.has(Topic::Review)
+        let kind = self.document.article_type.as_deref().unwrap_or_default();
+        TOPICS.find(kind).has(Topic::Review)
+            || self.title_topics.has(Topic::Review)
             || self.is_about(Topic::CallsItselfReview)
             || (!reports && (self.is_about(Topic::Review) || is_long))
     }

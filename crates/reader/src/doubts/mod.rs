@@ -116,12 +116,15 @@ fn against_abstract(slot: &Slot, candidates: &Candidates, model: &mut PkModel) -
     })
 }
 
-/// A fitted model's row of a flow or a volume that is none of its parameters.
+/// A row of a flow or a volume that is no parameter, in a fitted model or an incomplete set.
 fn left_over(best: &Set, model: &PkModel) -> Option<Finding> {
     let measures =
         [Measure::Nothing, Measure::PartialClearance, Measure::Volume, Measure::PeripheralVolume];
     let is_fitted = model.analysis == Some(Analysis::Population) && best.is_tabled();
-    let entry = best.other(&measures).filter(|entry| is_fitted && entry.unit().is_some())?;
+    let lacks_one = !best.has(ParameterKind::CL) || !best.has(ParameterKind::V);
+    let unknown = best.other(&[Measure::Nothing]).filter(|_| lacks_one);
+    let entry =
+        best.other(&measures).filter(|entry| is_fitted && entry.unit().is_some()).or(unknown)?;
     Some(Finding::warning(format!(
         "The row \"{}\" ({}) is not among the parameters. The model may have a pathway or a \
          compartment that these values leave out.",

@@ -1,6 +1,5 @@
 //! Sets from running text, for papers that tabulate nothing.
 
-use pk_documents::MarkKind;
 use pk_schemas::{Dimension, Estimation, ParameterKind, Position};
 
 use super::{Set, Slot, Source};
@@ -40,14 +39,8 @@ fn own_entry(passage: Passage<'_>, statement: &Statement) -> Option<Entry> {
     let sentence = &passage.text()[statement.sentence.clone()];
     let cues = CUES.find(sentence);
     let is_fixed = cues.has(Cue::Fixed);
-    let marks = passage.paragraph.text.marks();
-    let later_marks =
-        &marks[marks.partition_point(|mark| mark.range.start < statement.sentence.start)..];
-    let mut own_marks =
-        later_marks.iter().take_while(|mark| mark.range.start <= statement.sentence.end);
-    let is_cited = cues.has(Cue::Cited)
-        || own_marks.any(|mark| mark.kind == MarkKind::Citation)
-        || has_reference_number(sentence);
+    let is_cited =
+        cues.has(Cue::Cited) || prose::cites(&passage.paragraph.text, &statement.sentence);
     let is_base_model = cues.has(Cue::Preliminary) && !cues.has(Cue::Final);
     // A bare "volume" is far more often that of a sample.
     let is_vague = statement.mention.is_weak && statement.mention.span.len() > 1;
@@ -65,14 +58,6 @@ fn own_entry(passage: Passage<'_>, statement: &Statement) -> Option<Entry> {
         .any(|three| matches!(three, [b'0'..=b'9', b'.', b'0'..=b'9']));
     entry.other_reading = entry.other_reading.filter(|_| !has_decimal_point);
     entry.unit().is_none_or(|unit| unit.dimension != Dimension::Other).then_some(entry)
-}
-
-/// Whether it holds `[12]` or `[3, 4]`, in a format that does not mark citations.
-fn has_reference_number(sentence: &str) -> bool {
-    sentence.split('[').skip(1).filter_map(|rest| rest.split_once(']')).any(|(inside, _)| {
-        let is_small_integer = |number: &str| number.trim().parse::<u8>().is_ok();
-        inside.split([',', '–', '-']).all(is_small_integer)
-    })
 }
 
 /// One set for each part of the paper. The paragraph that names the most parameters leads.

@@ -2,16 +2,19 @@
 
 mod link;
 mod mention;
+mod reference;
 mod sentence;
 mod spread;
 mod value;
 
-use std::{borrow::Cow, ops::Range};
+use std::ops::Range;
 
-use pk_documents::{MarkKind, Text};
+use pk_documents::Text;
 
+use self::reference::without_references;
 pub(crate) use self::{
     mention::Mention,
+    reference::cites,
     sentence::{sentence_around, sentences},
     spread::spreads,
     value::number_word,
@@ -64,22 +67,4 @@ pub(crate) fn statements(text: &Text, wanted: impl Fn(Measure) -> bool) -> Vec<S
     }
     statements.retain(|statement| statement.mention.name.measure.is_estimate());
     statements
-}
-
-/// The text with spaces for its citations and footnote marks, which would pass for digits.
-fn without_references(text: &Text) -> Cow<'_, str> {
-    let mut plain = Cow::Borrowed(text.as_str());
-    for mark in text.marks() {
-        let (before, marked) =
-            (&text.as_str()[..mark.range.start], &text.as_str()[mark.range.clone()]);
-        let is_reference = match mark.kind {
-            MarkKind::Citation | MarkKind::Footnote => true,
-            MarkKind::Superscript => !crate::legible::is_exponent(before, marked),
-            MarkKind::Subscript => false,
-        };
-        if is_reference {
-            plain.to_mut().replace_range(mark.range.clone(), &" ".repeat(marked.len()));
-        }
-    }
-    plain
 }

@@ -54,6 +54,7 @@ pub(crate) fn drug(paper: &Paper<'_>) -> Option<String> {
 
 /// The word of `text` that is most like the name of a drug, if any is enough so.
 fn likeliest<'a>(text: &'a str, summary: &str) -> Option<&'a str> {
+    let is_title = text != summary;
     let summary = summary.to_lowercase();
     let words = text.split(WORD_BREAKS).map(|word| word.trim_matches(['.', '?', ';', '-']));
     let words: Vec<&str> = words.filter(|word| word.len() > 1).collect();
@@ -68,8 +69,11 @@ fn likeliest<'a>(text: &'a str, summary: &str) -> Option<&'a str> {
 
     let score = |at: usize| {
         let word = words[at];
-        let is_beside = subject == Some(&word) || words.get(at + 1).is_some_and(is_kinetics);
-        let form = form_score(word) + if is_beside { BESIDE_PHARMACOKINETICS } else { 0 };
+        // A word with no telling form needs the surest place: "pharmacokinetics of lithium".
+        let (form, is_subject) = (form_score(word), subject == Some(&word));
+        let is_beside = is_subject || words.get(at + 1).is_some_and(is_kinetics);
+        let counts_place = is_title && is_beside && (form > 0 || is_subject);
+        let form = form + if counts_place { BESIDE_PHARMACOKINETICS } else { 0 };
         let repeats = || summary.matches(&word.to_lowercase()).take(MOST_FOR_REPEATS).count();
         if form == 0 || is_common(word) { 0 } else { form + repeats() }
     };
