@@ -31,18 +31,14 @@ fn main() -> ExitCode {
 
     let Arguments { data, task, scripted, command, options } = Arguments::parse();
     pk_terminal::main(async {
-        let terminal = Terminal::open(&options).await?;
+        let terminal = Terminal::open(&options).await?.on_cancel(pk_fitting::stop_jobs);
         let Resources { settings, gateway, prompts, .. } = Resources::new(&terminal.settings)?;
         let mut deps = Deps::new(settings, &gateway, &prompts)?;
         deps.model = deps.model.with_script(&pk_fitting::lesson_script());
         let graph = pk_fitting::graph("07_model_fitting", deps.clone(), terminal.store.clone())?;
 
         if let Some(command) = command {
-            terminal.command(command.clone(), &graph).await?;
-            if let ThreadCommand::Cancel { thread } = command {
-                pk_fitting::stop_jobs(&terminal.load(&thread).await?)?;
-            }
-            return Ok(());
+            return terminal.command(command, &graph).await;
         }
         let data = match data {
             Some(path) => StoredFile::data_at(&*terminal.store, &path).await?,

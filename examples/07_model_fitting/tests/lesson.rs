@@ -1,7 +1,5 @@
 //! The lesson, run as its README says. Every command is a new process.
 
-use std::process::Command;
-
 use pk_testing::{Program, assert_readme_is_true, field};
 
 const LESSON: &str = env!("CARGO_BIN_EXE_07_model_fitting");
@@ -15,11 +13,7 @@ fn without_r_it_says_what_to_install() {
 #[test]
 #[ignore = "needs R, nlmixr2 and bubblewrap; run by make test-real"]
 fn real_fits_repair_a_broken_script() {
-    let scripts = concat!(env!("CARGO_MANIFEST_DIR"), "/../../scripts");
-    let mut path = Command::new(format!("{scripts}/with-r.sh"));
-    let path = path.arg(format!("{scripts}/with-sandbox.sh")).args(["printenv", "PATH"]).output();
-    let path = String::from_utf8(path.unwrap().stdout).unwrap();
-    let lesson = Program::new(LESSON).with([("PATH", path.trim())]);
+    let lesson = Program::new(LESSON).with_components(&["with-r.sh", "with-sandbox.sh"]);
     let approve = || lesson.run(&["approve", field(&lesson.json(&["inbox"]), "ask")]);
 
     let first = lesson.run(&["--scripted"]);

@@ -18,8 +18,7 @@ pub(crate) use events::{Event, Kind};
 pub use summary::{Column, Evid, Problem, Summary};
 use table::Table;
 
-/// The largest file that is read: about two million rows.
-pub(crate) const MOST_BYTES: u64 = 200 << 20;
+const MOST_BYTES: u64 = 100 << 20;
 
 /// A data set, with each row understood as a dose, an observation or neither.
 #[derive(Debug)]

@@ -77,6 +77,13 @@ pub struct Problem {
 impl Summary {
     pub(super) fn new(table: &Table, events: &[Event], mut problems: Vec<Problem>) -> Self {
         let of = |kind| events.iter().filter(move |event| event.kind == kind);
+        let columns: Vec<_> =
+            (0..table.names.len()).map(|column| Column::new(table, column)).collect();
+        for Column { name, .. } in
+            columns.iter().filter(|column| column.range.is_some() && column.text > 0)
+        {
+            problems.push(Problem::warning(format!("{name} holds both numbers and text.")));
+        }
         problems.sort_by_key(|problem| (Reverse(problem.severity), problem.row));
         let more_problems = problems.len().saturating_sub(MOST_PROBLEMS);
         problems.truncate(MOST_PROBLEMS);
@@ -89,7 +96,7 @@ impl Summary {
             other_rows: of(Kind::Other).count(),
             comment_rows: table.comment_rows,
             evid: if table.column("EVID").is_some() { Evid::Stated } else { Evid::Inferred },
-            columns: (0..table.names.len()).map(|column| Column::new(table, column)).collect(),
+            columns,
             problems,
             more_problems,
         }
@@ -101,8 +108,13 @@ impl Summary {
     }
 
     pub(crate) fn counts(&self) -> String {
-        let Self { subjects, doses, observations, .. } = self;
-        format!("{subjects} subjects, {doses} doses, {observations} observations")
+        let Self { subjects, doses, additional_doses, observations, .. } = self;
+        let more =
+            (*additional_doses > 0).then(|| format!(" (and {additional_doses} more by ADDL)"));
+        format!(
+            "{subjects} subjects, {doses} doses{}, {observations} observations",
+            more.unwrap_or_default()
+        )
     }
 
     pub(crate) fn column(&self, name: &str) -> Option<&Column> {
@@ -179,11 +191,7 @@ impl fmt::Display for Column {
 impl fmt::Display for Summary {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str(&self.counts())?;
-        let extras = [
-            (self.additional_doses, "more doses by ADDL"),
-            (self.other_rows, "other rows"),
-            (self.comment_rows, "comment rows"),
-        ];
+        let extras = [(self.other_rows, "other rows"), (self.comment_rows, "comment rows")];
         for (count, what) in extras.into_iter().filter(|(count, _)| *count > 0) {
             write!(f, "; {what}: {count}")?;
         }

@@ -13,9 +13,13 @@ use super::Problem;
 /// How far down the header may be.
 const MOST_ROWS_ABOVE_HEADER: usize = 100;
 const MOST_COLUMNS: usize = 1000;
+const MOST_ROWS: usize = 1_100_000;
+const MOST_LINE_BYTES: usize = 100_000;
 /// A small workbook can unpack to a great deal.
 const MOST_WORKBOOK_CELLS: usize = 20_000_000;
 const SEPARATORS: [u8; 4] = *b",;\t ";
+/// These start as a comment does.
+const SPREADSHEET_ERRORS: [&str; 6] = ["#N/A", "#REF!", "#VALUE!", "#DIV/0!", "#NAME?", "#NUM!"];
 const MISSING: [&str; 7] = ["", ".", "NA", "N/A", "#N/A", "NaN", "NULL"];
 /// The columns by which a header is known, each with the names that can stand in for it.
 /// `DOSE` is no name for `AMT`, since it is usually repeated on every row.
@@ -55,12 +59,16 @@ impl Table {
         let header = rows.drain(..=at).next_back().context(NO_HEADER)?;
         let names = column_names(&header, &rows, problems)?;
 
+        // In a first column of words, C can be a cohort.
+        let first_cells = rows.iter().filter_map(|row| row.cells.get(0));
+        let wordless = first_cells.filter(|cell| is_missing(cell) || number(cell).is_some());
+        let c_is_a_mark = 2 * wordless.count() > rows.len();
         let mut comment_rows = 0;
         rows.retain_mut(|row| {
             if row.cells.iter().all(str::is_empty) {
                 return false;
             }
-            let is_comment = row.is_comment(&names[0]) || row.cells == header.cells;
+            let is_comment = row.is_comment(&names[0], c_is_a_mark) || row.cells == header.cells;
             comment_rows += usize::from(is_comment);
             !is_comment && row.fits(names.len(), problems)
         });
@@ -78,19 +86,20 @@ impl Table {
         if is_missing(cell) {
             return None;
         }
-        let respelt =
-            (!cell.is_ascii() || (self.has_decimal_commas && cell.contains(','))).then(|| {
-                cell.replace('−', "-").replace(',', if self.has_decimal_commas { "." } else { "," })
-            });
+        let respelt = match self.has_decimal_commas && cell.contains(',') {
+            true => Some(cell.replace(',', ".").replace('−', "-")),
+            false => cell.contains('−').then(|| cell.replace('−', "-")),
+        };
         Some(respelt.filter(|text| number(text).is_some()).map_or(cell.into(), Cow::from))
     }
 }
 
 impl Row {
-    fn is_comment(&self, first_name: &str) -> bool {
+    fn is_comment(&self, first_name: &str, c_is_a_mark: bool) -> bool {
         let first = &self.cells[0];
-        let is_marked = first_name == "C" && first.starts_with(['C', 'c']);
-        is_marked || first == "C" || first.starts_with("C ") || first.starts_with(['#', '@', ';'])
+        (first_name == "C" && first.starts_with(['C', 'c']))
+            || (c_is_a_mark && (first == "C" || first.starts_with("C ")))
+            || (first.starts_with(['#', '@', ';']) && !SPREADSHEET_ERRORS.contains(&first))
     }
 
     /// With a cell too many or too few, nobody knows which column a value belongs to.
@@ -128,7 +137,11 @@ fn has_decimal_commas(rows: &[Row]) -> bool {
 fn text_rows(text: &str) -> Result<Vec<Row>> {
     ensure!(!text.contains('\0'), "it is neither text nor an xlsx workbook");
     let lines = || (1..).zip(text.lines().flat_map(|line| line.split('\r')));
-    // Spaces come last, and by every line, so that a title in words is not taken for the header.
+    for (number, line) in lines() {
+        ensure!(number <= MOST_ROWS, "it has more than {MOST_ROWS} rows");
+        ensure!(line.len() <= MOST_LINE_BYTES, "row {number} is over {MOST_LINE_BYTES} bytes long");
+    }
+    // Spaces are tried last, so that a title in words is not taken for the header.
     let separator = SEPARATORS.into_iter().find(|&separator| {
         let mut top = lines().take(MOST_ROWS_ABOVE_HEADER);
         top.any(|(_, line)| is_header(&split(line, separator)))

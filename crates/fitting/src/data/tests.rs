@@ -75,7 +75,7 @@ fn doses_are_told_from_observations() {
         counts("ID TIME AMT RATE SS DV\n1 0 0 5 1 0\n1 1 10 -2 0 0\n1 2 0 0 0 3"),
         (1, 2, 1)
     );
-    let stated = "ID TIME AMT DV EVID MDV\n1 0 5 0 101 1\n1 1 0 BLQ 0 1\n1 2 0 0 2 1\n1 3 0 0 0 0\n1 0 5 0 4 1";
+    let stated = "ID TIME AMT DV EVID MDV\n1 0 5 0 101 1\n1 1 0 9 0 1\n1 2 0 0 2 1\n1 3 0 0 0 0\n1 0 5 0 4 1";
     assert_eq!(counts(stated), (1, 2, 1));
     assert_eq!(
         (parse(stated).summary.evid, parse(stated).summary.problems),
@@ -85,6 +85,14 @@ fn doses_are_told_from_observations() {
         parse("ID TIME AMT ADDL II DV\nA 0 5 6 24 .\nA 9 . . . 1").summary.additional_doses,
         6
     );
+}
+
+#[test]
+fn a_row_of_data_is_never_taken_for_a_comment() {
+    assert_eq!(counts("ARM ID TIME AMT DV\nA 1 0 5 .\nC 2 0 5 .\nC 2 1 0 3"), (2, 2, 1));
+    assert_eq!(counts("ID TIME AMT DV\n1 0 5 .\nC a remark\n1 1 0 3"), (1, 1, 1));
+    let broken = parse("ID TIME AMT DV\n1 0 5 .\n#REF! 1 0 3\n1 2 0 3");
+    assert_eq!(broken.summary.error().and_then(|error| error.row), Some(3));
 }
 
 #[test]

@@ -43,15 +43,19 @@ struct Predictions<'a> {
 
 impl<'a> Predictions<'a> {
     fn parse(text: &'a str) -> Option<Self> {
-        let cells = |line: &'a str| line.split([',', ' ']).filter(|cell| !cell.is_empty());
         let mut lines = text.lines().filter(|line| !line.starts_with("TABLE NO."));
+        let separator = if text.contains(',') { ',' } else { ' ' };
+        let cells = |line: &'a str| line.split(separator).filter(|cell| !cell.is_empty());
         let names = cells(lines.next()?).map(|name| name.trim_matches('"')).collect();
         let mut table = Self { names, rows: Vec::new() };
         table.column("DV").and(table.column("PRED"))?;
 
         // NONMEM lists doses too, with every residual zero.
         let residuals = [table.column("RES"), table.column("WRES")];
-        let is_dose = |row: &[f64]| residuals.iter().all(|at| at.is_some_and(|at| row[at] == 0.0));
+        let lists_doses = text.starts_with("TABLE NO.");
+        let is_dose = |row: &[f64]| {
+            lists_doses && residuals.iter().all(|at| at.is_some_and(|at| row[at] == 0.0))
+        };
         let rows =
             lines.map(|line| cells(line).map(|cell| cell.parse().unwrap_or(f64::NAN)).collect());
         table.rows =

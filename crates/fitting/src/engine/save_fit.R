@@ -40,7 +40,7 @@ save_fit <- local({
       converged = has_test && fit$convergence == 0 && is.finite(ofv),
       message = if (has_test) paste(fit$message, collapse = " ") else
         "this method has no test of convergence: finish with FOCEi from its estimates",
-      ofv = ofv, bic = fit$BIC, observations = fit$nobs,
+      ofv = ofv, bic = fit$BIC, observations = if (is.data.frame(fit)) sum(!is.na(fit$DV)),
       estimates = estimates(fit), warnings = as.list(fit$runInfo)
     )
   }

@@ -27,7 +27,7 @@ pub(super) async fn plan(
 ) -> Result<(AnalysisUpdate, Next)> {
     let (mut update, shortfall) = (Analysis::update().plan(None), analysis.shortfall());
     let at_limit = |why: &str| {
-        format!("{why}, and the limit of {} tries is reached", analysis.task.max_attempts)
+        format!("{why}, and no try is left (the limit is {})", analysis.task.max_attempts)
     };
 
     let wanted = match (analysis.planner, &shortfall) {

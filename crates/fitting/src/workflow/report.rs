@@ -76,14 +76,24 @@ impl Attempt {
         names.filter(|name| name.ends_with(".svg") || name.ends_with(".png"))
     }
 
+    /// Why it was not enough, with the end of its errors.
+    pub(super) fn fault(&self) -> Option<String> {
+        let shortfall = self.shortfall()?.replace('\n', " ");
+        Some(format!("{shortfall}\n{}", self.last_errors()).trim_end().to_owned())
+    }
+
+    fn last_errors(&self) -> String {
+        let lines = Vec::from_iter(self.stderr.lines().filter(|_| !self.ending.is_success()));
+        indented(&lines[lines.len().saturating_sub(ERROR_LINES)..].join("\n"))
+    }
+
     fn results(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        if !self.ending.is_success() {
-            let lines: Vec<_> = self.stderr.lines().collect();
-            let last_lines = lines[lines.len().saturating_sub(ERROR_LINES)..].join("\n");
-            writeln!(f, "\nThe end of its errors\n{}", indented(&last_lines))?;
+        if !self.last_errors().is_empty() {
+            writeln!(f, "\nThe end of its errors\n{}", self.last_errors())?;
         }
         let Some((best, others)) = self.fits.split_first() else {
-            return writeln!(f, "\nWhat it printed\n{}", indented(&self.stdout));
+            let printed = if self.stdout.is_empty() { "(nothing)" } else { &self.stdout };
+            return writeln!(f, "\nWhat it printed\n{}", indented(printed));
         };
         writeln!(f, "\n{best}")?;
         for other in others {

@@ -1,5 +1,6 @@
 //! The node where a person reads a script before it runs.
 
+use std::collections::HashSet;
 use std::fs;
 use std::path::{Path, PathBuf};
 
@@ -7,8 +8,9 @@ use pk_runtime::prelude::*;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+use super::report::indented;
 use super::state::{AnalysisUpdate, Remark};
-use super::{Analysis, Deps, Plan};
+use super::{Analysis, Attempt, Deps, Plan};
 use crate::job::{Launch, Limits, Sandbox};
 use crate::{Planner, StoredFile};
 
@@ -52,6 +54,8 @@ pub struct ScriptReview {
     pub plan: Plan,
     /// The script that ran last.
     pub previous: Option<String>,
+    /// Why that one was not enough, with the end of its errors.
+    pub fault: Option<String>,
     /// What it can read.
     pub data: Vec<StoredFile>,
     /// How it will be run.
@@ -109,18 +113,42 @@ impl Question for ScriptReview {
         let Terms { command, sandbox, limits } = &self.terms;
         let edited = edited_by.as_ref().map(|by| format!(", edited by {by}")).unwrap_or_default();
         Some(format!(
-            "Script {number}, by {author}{edited}\n\n{script}\n\n\
+            "Script {number}, by {author}{edited}\n\n{script}\n\n{fault}{changes}\
              Why      {reasoning}\n\
              Command  {command}\n\
              Safety   {sandbox} It is stopped after {minutes} minutes.\n\
              To edit  Change and save {draft}, then answer `edit`.",
             number = self.number,
-            script = super::report::indented(script),
+            fault = self
+                .fault
+                .as_ref()
+                .map(|fault| format!("Needed because {fault}\n\n"))
+                .unwrap_or_default(),
+            changes = self
+                .previous
+                .as_ref()
+                .map(|previous| changes(previous, script))
+                .unwrap_or_default(),
+            script = indented(script),
             reasoning = reasoning.replace('\n', " "),
             command = command.join(" "),
             minutes = limits.minutes,
             draft = self.draft.display(),
         ))
+    }
+}
+
+/// The lines that went and came, if they are few enough to be a help.
+fn changes(before: &str, after: &str) -> String {
+    const MOST_LINES: usize = 20;
+    let only_in = |one: &str, other: &str, mark: char| {
+        let other: HashSet<_> = other.lines().collect();
+        let lines = one.lines().filter(|line| !other.contains(line));
+        Vec::from_iter(lines.map(|line| format!("{mark} {}", line.trim())))
+    };
+    match [only_in(before, after, '-'), only_in(after, before, '+')].concat() {
+        lines if lines.is_empty() || lines.len() > MOST_LINES => String::new(),
+        lines => format!("Lines that went and came\n{}\n\n", indented(&lines.join("\n"))),
     }
 }
 
@@ -148,6 +176,7 @@ pub(super) async fn review(
         file: file.to_owned(),
         plan: plan.clone(),
         previous: analysis.attempts.last().map(|attempt| attempt.plan.script.clone()),
+        fault: analysis.attempts.last().and_then(Attempt::fault),
         data: setup.data.iter().map(|file| file.stored.clone()).collect(),
         terms: setup.terms.clone(),
         draft: analysis.folder.join(format!("next-{file}")),

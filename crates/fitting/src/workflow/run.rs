@@ -2,7 +2,7 @@
 
 use std::fs;
 use std::io::Write;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::time::Duration;
 
 use anyhow::ensure;
@@ -110,7 +110,12 @@ async fn wait_for(ctx: &Ctx<Deps>, job: &Job, number: usize) -> Result<Ending> {
                     thread = ctx.thread()
                 ),
                 Some(_) => {
-                    format!("{}:{:02}  {}", age.as_secs() / 60, age.as_secs() % 60, last_words(job))
+                    format!(
+                        "Still running after {}:{:02}. It last printed: {}",
+                        age.as_secs() / 60,
+                        age.as_secs() % 60,
+                        last_words(job)
+                    )
                 }
             };
             ctx.progress(message).await;
@@ -125,7 +130,7 @@ fn last_words(job: &Job) -> String {
     let last = streams.iter().find_map(|stream| {
         stream.rsplit(['\n', '\r']).find(|line| line.contains(char::is_alphabetic))
     });
-    format!("{:.80}", last.unwrap_or("It has printed nothing yet.").trim())
+    format!("{:.80}", last.unwrap_or("nothing").trim())
 }
 
 /// An engine that drops rows unasked gives estimates for other data than the user has in mind.
@@ -143,7 +148,7 @@ async fn store_files(ctx: &Ctx<Deps>, job: &Job) -> Result<Vec<StoredFile>> {
         job.logs().into_iter().chain(left).filter(is_small).take(MOST_STORED_FILES).collect();
     let mut stored = Vec::new();
     for path in paths {
-        if let (Some(name), Ok(bytes)) = (Path::file_name(&path), fs::read(&path)) {
+        if let (Some(name), Ok(bytes)) = (path.file_name(), fs::read(&path)) {
             stored.push(StoredFile::put(ctx.store(), &name.to_string_lossy(), bytes).await?);
         }
     }

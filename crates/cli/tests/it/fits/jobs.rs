@@ -84,7 +84,7 @@ async fn at_the_limit_the_thread_fails() {
     let server = MockServer::start(Provider::Ollama, [proposes("exit 1")]).await;
     let pk = with_shell_for_r().with(server.variables());
     let waiting = pk.json(&["fit", "study.csv", "--max-attempts", "1"]);
-    pk.fail(&["approve", field(&waiting, "ask")], "the limit of 1 tries is reached");
+    pk.fail(&["approve", field(&waiting, "ask")], "no try is left");
     assert!(fs::read_to_string(wait_for_file(&waiting, "report.md")).unwrap().contains("NOT DONE"));
 }
 
@@ -116,6 +116,21 @@ fn cancelling_a_thread_stops_its_job() {
     assert!(
         fs::read_to_string(wait_for_file(&waiting, "ending.json")).unwrap().contains("cancelled")
     );
+}
+
+#[test]
+fn a_job_that_was_cut_off_is_planned_again() {
+    let pk = with_shell_for_r();
+    // The script's parent is its runner.
+    let script = "touch began; until [ -e go ]; do sleep 0.05; done; kill -KILL $PPID";
+    let (waiting, began) = start_and_leave(&pk, script);
+    fs::write(began.with_file_name("go"), "").unwrap();
+    let again = pk.json(&["resume", field(&waiting, "thread")]);
+    assert_eq!(
+        (field(&again, "status"), field(&again["attempts"][0]["ending"], "how")),
+        ("waiting", "lost")
+    );
+    assert_eq!(again["plan"]["script"], again["attempts"][0]["plan"]["script"]);
 }
 
 #[test]

@@ -11,10 +11,7 @@ use super::support::*;
 use crate::pk_agent;
 
 fn with_components(pk: Program) -> Program {
-    let scripts = concat!(env!("CARGO_MANIFEST_DIR"), "/../../scripts");
-    let mut path = Command::new(format!("{scripts}/with-r.sh"));
-    let path = path.arg(format!("{scripts}/with-sandbox.sh")).args(["printenv", "PATH"]).output();
-    pk.with([("PATH", String::from_utf8(path.unwrap().stdout).unwrap().trim())])
+    pk.with_components(&["with-r.sh", "with-sandbox.sh"])
 }
 
 #[test]

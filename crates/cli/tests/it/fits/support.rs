@@ -17,8 +17,9 @@ pub fn with_shell_for_r() -> Program {
     let pk = pk_agent();
     pk.write("study.csv", STUDY);
     let home = pk.file("R").display().to_string();
-    let rscript =
-        format!(r#"[ "$1" = --vanilla ] && exec /bin/sh "$2"; printf '4.5\n5.0\n{home}\n'"#);
+    let rscript = format!(
+        r#"export PATH=/usr/bin:/bin; [ "$1" = --vanilla ] && exec /bin/sh "$2"; printf '4.5\n5.0\n{home}\n'"#
+    );
     let rscript = write_program(&pk, "R/bin/Rscript", &rscript);
     pk.with([("PK_AGENT_RSCRIPT", rscript.display())])
 }
