@@ -1,0 +1,204 @@
+// The model's side of the review screen. It holds only the edits, as the settings that an answer
+// carries; the desk works out the sheet that they lead to.
+
+import { answer, ask, thread } from "./asking.js";
+import { $, $$, element, isShortcut, post, say, toastOnNextPage } from "./desk.js";
+import { show } from "./paper.js";
+
+const sheet = $("#sheet");
+const dialog = $("#decide");
+const saved = JSON.parse(sessionStorage.getItem(ask));
+const checked = new Set(saved?.checked);
+let edits = { choose: null, set: [] };
+let pending = Promise.resolve();
+let selected;
+
+const hasEdits = () => edits.choose !== null || edits.set.length > 0;
+const save = () => sessionStorage.setItem(ask, JSON.stringify({ edits, checked: [...checked] }));
+const chosenByList = (field) => field.tagName === "SELECT";
+/** Fields with text that the sheet does not hold, because it was refused or never applied. */
+const unapplied = () => $$("input", sheet).filter((field) => field.value !== field.defaultValue);
+
+/** A later setting of a name replaces the earlier one. Each simplification stands by itself. */
+function nameOf(setting) {
+  const name = setting.split("=")[0].trim().toLowerCase().replace(/\/f$/, "");
+  return name === "simplify" ? setting : name;
+}
+
+function put(settings, source) {
+  const names = settings.map(nameOf);
+  const kept = (set) => set.filter((setting) => !names.includes(nameOf(setting)));
+  change(({ choose, set }) => ({ choose, set: [...kept(set), ...settings] }), source);
+}
+
+/** Tries a change out, after any that are under way. One that is refused changes nothing. */
+function change(edit, source) {
+  const typed = source?.value;
+  pending = pending.then(async () => {
+    const next = edit(edits);
+    try {
+      const html = await (await post(`/asks/${ask}/preview`, next)).text();
+      edits = next;
+      replaceSheet(html, source?.value === typed ? source : null);
+      say($("#edit-error"), "");
+    } catch (error) {
+      source?.setAttribute("aria-invalid", "true");
+      if (source && chosenByList(source)) source.selectedIndex = [...source.options].findIndex((it) => it.defaultSelected);
+      say($("#edit-error"), error.message);
+    }
+  });
+}
+
+/** Keeps the focus, and what is being typed in any field but the one that was `applied`. */
+function replaceSheet(html, applied) {
+  const label = (field) => field.dataset?.name ?? field.name;
+  const fieldFor = (old) => $$("input, select", sheet).find((field) => label(field) === label(old));
+  const typing = unapplied().filter((field) => label(field) !== (applied && label(applied)));
+  const focused = document.activeElement;
+  const hadFocus = sheet.contains(focused);
+  sheet.innerHTML = html;
+  for (const old of typing) if (fieldFor(old)) fieldFor(old).value = old.value;
+  const row = $$("[data-row]").find(({ dataset }) => dataset.row === selected) ?? $("[data-row]");
+  select(row);
+  if (hadFocus) (fieldFor(focused) ?? row)?.focus({ preventScroll: true });
+  showProgress();
+}
+
+function showProgress() {
+  for (const doubt of $$("[data-doubt]")) {
+    $("[data-settle]", doubt).ariaPressed = checked.has(doubt.dataset.doubt);
+  }
+  const chip = (setting) => {
+    const onclick = () => change(({ choose, set }) => ({ choose, set: set.filter((it) => it !== setting) }));
+    return element("li", {}, setting, element("button", { className: "quiet small", ariaLabel: `Undo ${setting}`, onclick }, "×"));
+  };
+  $("#edits").replaceChildren(...edits.set.map(chip));
+  $("[data-decision=approve]").firstChild.textContent = hasEdits() ? "Approve edited " : "Approve ";
+  save();
+}
+
+function select(row, source = row) {
+  $(".selected")?.classList.remove("selected");
+  row?.classList.add("selected");
+  selected = row?.dataset.row;
+  show(source?.dataset.evidence && JSON.parse(source.dataset.evidence));
+}
+
+for (const name of ["focusin", "click"]) {
+  sheet.addEventListener(name, ({ target }) => {
+    const row = target.closest("[data-row]");
+    if (row) select(row, target.closest("[data-evidence]"));
+  });
+}
+
+sheet.addEventListener("click", ({ target }) => {
+  if (target.matches("[data-settle]")) {
+    const { doubt } = target.parentElement.dataset;
+    if (!checked.delete(doubt)) checked.add(doubt);
+    showProgress();
+  } else if (target.matches("[data-set]")) {
+    const settings = JSON.parse(target.dataset.set);
+    // Capitals such as NUMBER stand for what must be looked up in the paper.
+    const blank = /=.*?\b([A-Z]{4,})\b/d.exec(settings.join(" & "));
+    if (!blank) return put(settings);
+    const field = Object.assign($("#other input"), { value: blank.input });
+    field.focus();
+    field.setSelectionRange(...blank.indices[1]);
+  }
+});
+
+sheet.addEventListener("change", ({ target }) => {
+  if (target.id === "choose") {
+    // Edits are about one set of values, and must not land on another.
+    const number = Number(target.value);
+    change(() => ({ choose: number === 1 ? null : number, set: [] }), target);
+  } else if (target.dataset.name && target.value !== target.defaultValue) {
+    put([`${target.dataset.name}=${target.value.trim()}`], target);
+  }
+});
+
+sheet.addEventListener("submit", (event) => {
+  event.preventDefault();
+  const { kind, value, settings } = event.target.elements;
+  if (settings) put(settings.value.split(" & "), settings);
+  else put([`${kind.value}=${value.value.trim()}`], value);
+});
+
+sheet.addEventListener("keydown", ({ key, target }) => {
+  if (!target.matches("input")) return;
+  if (key === "Escape") {
+    target.value = target.defaultValue;
+    target.removeAttribute("aria-invalid");
+    say($("#edit-error"), "");
+  }
+  if (key === "Escape" || (key === "Enter" && target.dataset.name)) {
+    (target.closest("[data-row]") ?? $(".selected") ?? $("#evidence")).focus();
+  }
+});
+
+addEventListener("keydown", (event) => {
+  if (!isShortcut(event)) return;
+  const rows = $$("[data-row]");
+  const step = { j: 1, k: -1 }[event.key.toLowerCase()];
+  if (step) rows[rows.indexOf($(".selected")) + step]?.focus();
+  if (event.key.toLowerCase() === "e" && $(".selected input")) {
+    event.preventDefault();
+    $(".selected input").focus();
+    $(".selected input").select();
+  }
+});
+
+const TITLES = { approve: "Approve this draft?", edit: "Approve with your edits?", send_back: "Have the paper read again?", reject: "Reject this draft?" };
+const DONE = { approve: "Approved", edit: "Edited and approved", send_back: "Sent back", reject: "Rejected" };
+
+async function propose(wanted) {
+  await pending;
+  // What is on the screen must be what is approved.
+  const [stray] = wanted === "approve" ? unapplied() : [];
+  if (stray) {
+    stray.focus();
+    if ($("#edit-error").hidden) say($("#edit-error"), "This text is not applied yet. Press Enter to apply it, or Esc to undo it.");
+    return;
+  }
+  const decision = wanted === "approve" && hasEdits() ? "edit" : wanted;
+  const open = $$("[data-doubt]").filter(({ dataset }) => !checked.has(dataset.doubt)).length;
+  const notes = wanted !== "approve" ? [hasEdits() && "Your edits will not be kept."] : [
+    edits.choose && `Use set ${edits.choose}`,
+    ...edits.set,
+    open ? `Doubts that you have not marked as checked: ${open}.` : !hasEdits() && "It goes into the library under your name.",
+  ];
+  const { reason } = $("form", dialog).elements;
+  dialog.dataset.decision = decision;
+  $("#decide-title").textContent = TITLES[decision];
+  $("#decide-note").textContent = notes.filter(Boolean).join("\n");
+  reason.disabled = reason.parentElement.hidden = decision === "approve";
+  say($(".notice", dialog), "");
+  dialog.showModal();
+}
+
+for (const button of $$("button[data-decision]")) {
+  button.addEventListener("click", () => propose(button.dataset.decision));
+}
+$("#decide-back").addEventListener("click", () => dialog.close());
+
+dialog.addEventListener("submit", async (event) => {
+  event.preventDefault();
+  const { decision } = dialog.dataset;
+  const reason = decision === "approve" ? undefined : event.target.reason.value;
+  const button = $(".primary", dialog);
+  button.disabled = true;
+  try {
+    const { file } = await answer({ decision, reason, ...(decision === "edit" && edits) });
+    sessionStorage.removeItem(ask);
+    toastOnNextPage(`${DONE[decision]}: ${file}.`, `/threads/${thread}`);
+    location.assign(`/next?after=${ask}`);
+  } catch (error) {
+    button.disabled = false;
+    if (error.status === 409) dialog.close();
+    else say($(".notice", dialog), error.message);
+  }
+});
+
+select($(".values li:has(.doubt)") ?? $("[data-row]"));
+if (saved) change(() => saved.edits);
+else showProgress();

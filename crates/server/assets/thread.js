@@ -1,0 +1,34 @@
+import { $, element, follow, post, refresh, request, say } from "./desk.js";
+
+const { thread } = $("main").dataset;
+
+follow($("main").dataset, (name, { message }) => {
+  if (name === "status") refresh();
+  if (name === "progress" && $("#progress")) say($("#progress"), message);
+});
+
+async function act({ action, at }) {
+  if (action === "cancel" && !confirm("End this thread for good, and withdraw its questions?")) return;
+  const response = await post(`/api/threads/${thread}/${action}`, { at: Number(at) });
+  location.assign(`/threads/${(await response.json()).thread}`);
+}
+
+/** Fetched first, so that a refusal can be shown here instead of being saved as the file. */
+async function download(link) {
+  try {
+    const response = await request(link.href);
+    const name = decodeURIComponent(response.headers.get("Content-Disposition").split("''")[1]);
+    element("a", { href: URL.createObjectURL(await response.blob()), download: name }).click();
+    say($("#refusal"), "");
+  } catch (error) {
+    say($("#refusal"), error.message);
+  }
+}
+
+addEventListener("click", (event) => {
+  const control = event.target.closest("[data-action], [data-download]");
+  if (!control) return;
+  event.preventDefault();
+  if (control.dataset.action) act(control.dataset);
+  else download(control);
+});

@@ -1,0 +1,117 @@
+//! Files in and out. None of them touches the file system: the store keeps them by their hash.
+
+use std::time::Duration;
+
+use axum::Json;
+use axum::body::Bytes;
+use axum::extract::{FromRequest, Path, Query, Request};
+use axum::http::{StatusCode, header};
+use axum::response::{IntoResponse, Response};
+use percent_encoding::{NON_ALPHANUMERIC, utf8_percent_encode};
+use pk_documents::limits;
+use pk_export::{Drafts, Format, Source};
+use pk_runtime::{Digest, ThreadId};
+use schemars::JsonSchema;
+use serde::Deserialize;
+
+use crate::StoredFile;
+use crate::app::Shared;
+use crate::offer::plain_name;
+use crate::problem::{Problem, Result};
+
+const SLOWEST_UPLOAD: Duration = Duration::from_secs(600);
+/// A file that is opened in the browser after all can run no script and load nothing.
+const INERT: &str = "sandbox; default-src 'none'; style-src 'unsafe-inline'";
+
+#[derive(Deserialize, JsonSchema)]
+pub(super) struct Named {
+    /// The file's name. Its ending may decide the format.
+    name: String,
+}
+
+pub(super) async fn upload(
+    app: Shared,
+    Query(Named { name }): Query<Named>,
+    request: Request,
+) -> Result<(StatusCode, Json<StoredFile>)> {
+    let file = plain_name(&name);
+    let too_large = || {
+        let why = format!("{file} is above the limit of {} MB", limits::FILE_BYTES >> 20);
+        Problem(StatusCode::PAYLOAD_TOO_LARGE, why)
+    };
+    let announced = request.headers().get(header::CONTENT_LENGTH);
+    let announced = announced.and_then(|length| length.to_str().ok()?.parse::<usize>().ok());
+    if announced.is_some_and(|length| length > limits::FILE_BYTES) {
+        return Err(too_large());
+    }
+    let _turn = app.uploads.acquire().await?;
+    let bytes = match tokio::time::timeout(SLOWEST_UPLOAD, Bytes::from_request(request, &())).await
+    {
+        Ok(Ok(bytes)) => bytes,
+        Ok(Err(cut)) if cut.status() == StatusCode::PAYLOAD_TOO_LARGE => return Err(too_large()),
+        _ => return Err(Problem(StatusCode::BAD_REQUEST, format!("{file} did not arrive whole"))),
+    };
+    let sha256 = app.store.put_file(bytes[..].into()).await?;
+    Ok((StatusCode::CREATED, Json(StoredFile { file, sha256 })))
+}
+
+pub(super) async fn download(
+    app: Shared,
+    Path(sha256): Path<Digest>,
+    Query(Named { name }): Query<Named>,
+) -> Result<Response> {
+    let file = StoredFile { file: name, sha256 };
+    let bytes = file.read(&*app.store).await.map_err(Problem::missing)?;
+    let media_type = image_type(&file.file).unwrap_or("application/octet-stream");
+    Ok(attachment(&file.file, media_type, Bytes::from_owner(bytes)))
+}
+
+/// The media type of a file that a page can show as a picture.
+pub(crate) fn image_type(name: &str) -> Option<&'static str> {
+    match &*name.rsplit_once('.')?.1.to_ascii_lowercase() {
+        "png" => Some("image/png"),
+        "jpg" | "jpeg" => Some("image/jpeg"),
+        "svg" => Some("image/svg+xml"),
+        _ => None,
+    }
+}
+
+#[derive(Deserialize, JsonSchema)]
+pub(super) struct Export {
+    /// The format.
+    #[schemars(extend("enum" = Format::ALL.map(Format::name)))]
+    to: String,
+    /// Also export a model that nobody has approved, marked as a draft.
+    #[serde(default)]
+    draft: bool,
+}
+
+pub(super) async fn export(
+    app: Shared,
+    Path(thread): Path<ThreadId>,
+    Query(Export { to, draft }): Query<Export>,
+) -> Result<Response> {
+    let format: Format = to.parse().map_err(Problem::refused)?;
+    let (log, drafts) =
+        (app.log(thread).await?, if draft { Drafts::Allowed } else { Drafts::Refused });
+    let written = app.work(move || {
+        let source = Source::new(log, drafts, "pk-agent")?;
+        anyhow::Ok((source.title(), pk_export::export(&[source], format)?))
+    });
+    let (title, bytes) = written.await?.map_err(Problem::refused)?;
+    let words: Vec<_> =
+        title.split(|c: char| !c.is_alphanumeric()).filter(|w| !w.is_empty()).collect();
+    let name = format!("{}-{thread:.8}.{}", words.join("-"), format.extension());
+    Ok(attachment(&name, format.media_type(), bytes.into()))
+}
+
+fn attachment(name: &str, media_type: &str, bytes: Bytes) -> Response {
+    let name = utf8_percent_encode(name, NON_ALPHANUMERIC);
+    let disposition = format!("attachment; filename*=UTF-8''{name}");
+    let headers = [
+        (header::CONTENT_TYPE, media_type),
+        (header::CONTENT_DISPOSITION, &disposition),
+        (header::CONTENT_SECURITY_POLICY, INERT),
+    ];
+    (headers, bytes).into_response()
+}

@@ -1,0 +1,93 @@
+//! Running threads apart from the requests that asked for them.
+
+use std::collections::HashSet;
+use std::convert::Infallible;
+use std::sync::Arc;
+use std::time::Duration;
+
+use pk_runtime::log::{Event, Log};
+use pk_runtime::store::ThreadFilter;
+use pk_runtime::{Error, Outcome, Run, RunEvent, Status, ThreadId};
+use tokio::sync::oneshot;
+
+use crate::app::App;
+use crate::problem::Result;
+
+/// Starts a run, and gives its thread once the store has accepted or refused the request. It then
+/// waits up to `patience` for the run to stop. The run goes on whether or not anybody waits.
+pub(crate) async fn launch(
+    app: &Arc<App>,
+    run: Run<()>,
+    patience: Duration,
+) -> std::result::Result<ThreadId, Error> {
+    let (tell_opened, opened) = oneshot::channel();
+    let job = tokio::spawn(drive(app.clone(), run, tell_opened));
+    if let Ok(thread) = opened.await {
+        // How it ends is in the store, for whoever asks.
+        let _ = tokio::time::timeout(patience, job).await;
+        return Ok(thread);
+    }
+    match job.await {
+        Ok(Ok(Outcome { thread, .. }) | Err(Error::Failed { thread, .. })) => Ok(thread),
+        Ok(Err(refusal)) => Err(refusal),
+        Err(stopped) => Err(pk_runtime::store::StoreError::Backend(stopped.to_string()).into()),
+    }
+}
+
+async fn drive(
+    app: Arc<App>,
+    run: Run<()>,
+    tell_opened: oneshot::Sender<ThreadId>,
+) -> std::result::Result<Outcome<()>, Error> {
+    let mut events = run.stream();
+    let Some(RunEvent::Opened { thread }) = events.next().await else {
+        return events.outcome().await;
+    };
+    let _ = tell_opened.send(thread);
+    while let Some(event) = events.next().await {
+        match event {
+            RunEvent::Progress { message, .. } => app.followers.tell_progress(thread, message),
+            RunEvent::Token { .. } => {}
+            _ => app.followers.look_again(),
+        }
+    }
+    app.followers.look_again();
+    events.outcome().await
+}
+
+/// Resumes the threads of desks that were stopped or killed, as their leases run out.
+pub(crate) async fn take_up_interrupted(app: &Arc<App>) -> Infallible {
+    let mut tried = HashSet::new();
+    loop {
+        let filter = ThreadFilter { status: Some(Status::Interrupted), ..ThreadFilter::default() };
+        // A store that is down shows in every request, so this only tries again.
+        for thread in app.store.threads(filter).await.unwrap_or_default() {
+            if app.offer(&thread.workflow).is_some()
+                && tried.insert((thread.id, thread.events))
+                && let Err(problem) = take_up(app, thread.id).await
+            {
+                tracing::warn!("thread {} was not resumed: {}", thread.id, problem.1);
+            }
+        }
+        tokio::time::sleep(app.store.lease_time()).await;
+    }
+}
+
+async fn take_up(app: &Arc<App>, thread: ThreadId) -> Result<()> {
+    let log = app.log(thread).await?;
+    if was_left_by_a_desk(&log) {
+        launch(app, app.offer_of(&log)?.for_a_job()?.resume(thread), Duration::ZERO).await?;
+    }
+    Ok(())
+}
+
+/// Whoever pressed Ctrl-C on a command line meant it, and has not agreed to further cost.
+fn was_left_by_a_desk(log: &Log) -> bool {
+    let last_actor = log.records().iter().rev().find_map(|record| match &record.event {
+        Event::Started(started) => started.by.as_ref(),
+        Event::Answered(answered) => Some(&answered.by),
+        Event::Resumed { by } | Event::Continued { by } => by.as_ref(),
+        _ => None,
+    });
+    last_actor.is_some_and(|actor| actor.authenticated)
+}

@@ -1,0 +1,7 @@
+//! The desk over real HTTP on loopback, with a SQLite store.
+
+mod guards;
+mod pages;
+mod streams;
+mod support;
+mod threads;
