@@ -26,10 +26,7 @@ impl Source {
         )];
         for obstacle in &refusal.0 {
             lines.push(format!("\n{}", obstacle.problem.replace('\n', " ")));
-            let choices = obstacle
-                .choices
-                .iter()
-                .map(|settings| joined(settings.iter().map(|s| set_flag(s)), " "));
+            let choices = obstacle.choices.iter().map(set_flags);
             lines.extend(choices.enumerate().map(|(index, choice)| {
                 format!("  {} {choice}", if index == 0 { "  " } else { "or" })
             }));
@@ -51,16 +48,20 @@ impl Source {
                 .filter(|(blank, _)| is_used(*blank))
                 .map(|(blank, meaning)| format!("  {} is {meaning}.", blank.trim())),
         );
-        lines.extend(self.way_to_edit());
+        let choices = match refusal.0.iter().all(|obstacle| obstacle.choices.len() == 1) {
+            true => set_flags(refusal.0.iter().flat_map(|obstacle| &obstacle.choices[0])),
+            false => "CHOICES".to_owned(),
+        };
+        lines.extend(self.way_to_edit(&choices));
         anyhow!(lines.join("\n"))
     }
 
-    fn way_to_edit(&self) -> Vec<String> {
+    fn way_to_edit(&self, choices: &str) -> Vec<String> {
         let program = &self.program;
         if let Some(asked) = self.log.open_questions().first() {
             return vec![
                 "Then:".to_owned(),
-                format!("  {program} edit {} CHOICES --reason TEXT", asked.id),
+                format!("  {program} edit {} {choices} --reason TEXT", asked.id),
             ];
         }
         let reopen = match (self.checkpoint_before_review(), &self.log.started().origin) {
@@ -73,7 +74,7 @@ impl Source {
         vec![
             "Then open a new review, which prints its THREAD and ASK. Answer it, and use that thread:".to_owned(),
             format!("  {program} {reopen}"),
-            format!("  {program} edit ASK {}CHOICES --reason TEXT", self.earlier_edit()),
+            format!("  {program} edit ASK {}{choices} --reason TEXT", self.earlier_edit()),
         ]
     }
 
@@ -93,16 +94,13 @@ impl Source {
         else {
             return String::new();
         };
-        let flags = choose
-            .map(|number| format!("--choose {number}"))
-            .into_iter()
-            .chain(set.iter().map(|s| set_flag(s)));
-        flags.map(|flag| flag + " ").collect()
+        let choose = choose.map(|number| format!("--choose {number} ")).unwrap_or_default();
+        format!("{choose}{}{}", set_flags(set), if set.is_empty() { "" } else { " " })
     }
 }
 
-fn set_flag(setting: &str) -> String {
-    format!("--set {}", quoted(setting))
+fn set_flags<'a>(settings: impl IntoIterator<Item = &'a String>) -> String {
+    joined(settings.into_iter().map(|setting| format!("--set {}", quoted(setting))), " ")
 }
 
 fn quoted(text: &str) -> String {

@@ -1,5 +1,6 @@
 # Times 10,000 subjects (two compartments, 7 oral doses, 169 times) in pk-agent and in rxode2.
-# Its argument is the built simulation_speed program. Each time is the best of 5, without compiling.
+# Its argument is the built simulation_speed program. Each time is the best of 5 on one core,
+# without compiling.
 suppressMessages(library(rxode2))
 
 file <- tempfile(fileext = ".R")
@@ -13,17 +14,20 @@ closed_form <- rxode2({
 events <- data.frame(time = c(0:6 * 24, 0:168), amt = rep(c(100, 0), c(7, 169)), evid = rep(1:0, c(7, 169)))
 
 report <- function(name, seconds, mean) {
-  cat(sprintf("%-32s %8.4f s %7.1fx   mean concentration %.3f\n", name, seconds, seconds / min(ours[[1]]), mean))
+  times <- seconds / min(ours[[1]])
+  cat(sprintf("%-28s %7.3f s %5.0fx   mean concentration %.3f\n", name, seconds, times, mean))
 }
-measure <- function(name, model, cores) {
-  solve <- function() rxSolve(model, equations$theta, events, omega = equations$omega, nSub = 10000, cores = cores)
+measure <- function(name, model) {
+  solve <- function() {
+    rxSolve(model, equations$theta, events, omega = equations$omega, nSub = 10000, cores = 1,
+            nDisplayProgress = 1e9)
+  }
   mean <- mean(solve()$cp)
-  seconds <- min(replicate(5, system.time(solve())[["elapsed"]]))
-  report(sprintf("rxode2 %s, cores: %d", name, cores), seconds, mean)
+  # CPU time, so that a busy machine does not count against rxode2.
+  seconds <- min(replicate(5, sum(system.time(solve())[c("user.self", "sys.self")])))
+  report(name, seconds, mean)
 }
 
-report("pk-agent, cores: 1", min(ours[[1]]), ours[1, 2])
-for (cores in unique(c(1L, parallel::detectCores()))) {
-  measure("solver", equations$simulationModel, cores)
-  measure("linCmt()", closed_form, cores)
-}
+report("pk-agent", min(ours[[1]]), ours[1, 2])
+measure("rxode2, solver", equations$simulationModel)
+measure("rxode2, closed form", closed_form)

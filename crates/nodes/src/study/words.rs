@@ -6,7 +6,7 @@ use pk_pharmacometrics::half_lives;
 use pk_schemas::{Analysis, Estimation, Evidence, Parameter, PkModel, significant};
 use serde::Serialize;
 
-/// The analyte, compartments, route and absorption, then the model's label.
+/// The analyte, compartments, route, absorption and any simplification, then the model's label.
 pub fn structure(model: &PkModel) -> String {
     let compartments = match (model.analysis, model.compartments) {
         (Some(Analysis::NonCompartmental), _) => "non-compartmental".to_owned(),
@@ -19,6 +19,7 @@ pub fn structure(model: &PkModel) -> String {
         Some(compartments),
         model.route.map(word),
         model.absorption.map(word),
+        (!model.simplifications.is_empty()).then(|| "simplified".to_owned()),
     ];
     format!("{} ({})", joined(parts.into_iter().flatten(), ", "), model.label)
 }

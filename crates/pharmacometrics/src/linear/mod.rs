@@ -145,7 +145,7 @@ impl LinearModel {
         is_needed: impl Fn(&Concern) -> bool,
     ) -> Result<Self, Refusal> {
         let mut obstacles = Obstacles::default();
-        let mut model = structure::build(paper, &mut obstacles)?;
+        let mut model = structure::build(paper, &mut obstacles);
         covariates::add(&mut model, paper, &mut obstacles);
         random::add(&mut model, paper, &mut obstacles);
         residual::add(&mut model, paper, &mut obstacles);

@@ -57,9 +57,10 @@ fn convert(
             return refuse("it is negative, or is given twice", &[&restate("NUMBER"), &remove]);
         }
         (ResidualKind::Additive, Scale::CvPercent) => {
+            let formula = if paper.cv_formula.is_some() { "" } else { " & cv=FORMULA" };
             return refuse(
                 "as a percentage it may be additive on the log scale",
-                &["residual.additive=exponential"],
+                &[&format!("residual.additive=exponential{formula}")],
             );
         }
         (ResidualKind::Additive, _) if concentration.is_none() => {

@@ -1,29 +1,14 @@
 //! The compartments, the way in, and the typical values.
 
-use pk_schemas::ParameterKind::{self, F, Ka, Tlag};
+use pk_schemas::ParameterKind::{self, F, Ka, Tlag, Vp, Vp2};
 use pk_schemas::{Absorption, Analysis, Estimation, Origin, Parameter, PkModel, Route};
 
-use super::{Concern::Structure, LinearModel, Obstacles, Refusal, Typical, Value};
+use super::{Concern::Structure, LinearModel, Obstacles, Typical, Value};
 use crate::edit::simplification_name;
 use crate::half_life::needed_and_surplus;
 
-/// Refuses at once only if there is no structure for the other parts to be checked against.
-pub(super) fn build(paper: &PkModel, obstacles: &mut Obstacles) -> Result<LinearModel, Refusal> {
-    let compartments =
-        paper.compartments.filter(|_| paper.analysis != Some(Analysis::NonCompartmental));
-    let structure = compartments.and_then(needed_and_surplus);
-    if structure.is_none() {
-        let problem = match (paper.analysis, paper.compartments) {
-            (Some(Analysis::NonCompartmental), _) => {
-                "The results are non-compartmental, so they are not a model."
-            }
-            (_, None) => "The number of compartments was not found.",
-            _ => "Only models of one to three compartments are supported.",
-        };
-        obstacles.add(Structure, problem, &["compartments=1", "compartments=2", "compartments=3"]);
-        obstacles.refuse_if(|_| true)?;
-    }
-    let (needed, surplus) = structure.unwrap_or_default();
+pub(super) fn build(paper: &PkModel, obstacles: &mut Obstacles) -> LinearModel {
+    let (needed, surplus) = needed_and_surplus(compartments(paper, obstacles)).unwrap_or_default();
     for kind in surplus.iter().filter(|&&kind| paper.parameter(kind).is_some()) {
         let problem = format!("{kind} does not fit the number of compartments.");
         obstacles.add(Structure, problem, &["compartments=NUMBER", &format!("{kind}=none")]);
@@ -46,7 +31,23 @@ pub(super) fn build(paper: &PkModel, obstacles: &mut Obstacles) -> Result<Linear
     if has_depot(paper, model.apparent, obstacles) {
         add_depot(&mut model, paper, obstacles);
     }
-    Ok(model)
+    model
+}
+
+/// If the number is in doubt, the one that the parameters suggest lets the other checks go on.
+fn compartments(paper: &PkModel, obstacles: &mut Obstacles) -> u8 {
+    let problem = match (paper.analysis, paper.compartments) {
+        (Some(Analysis::NonCompartmental), _) => {
+            "The results are non-compartmental, so they are not a model."
+        }
+        (_, Some(count @ 1..=3)) => return count,
+        (_, Some(_)) => "Only models of one to three compartments are supported.",
+        (_, None) => "The number of compartments was not found.",
+    };
+    let has = |kind| u8::from(paper.parameter(kind).is_some());
+    let suggested = 1 + has(Vp) + has(Vp2);
+    obstacles.add(Structure, problem, &[&format!("compartments={suggested}")]);
+    suggested
 }
 
 /// Where the value is unusable, a stand-in lets the other checks go on. It is never run.

@@ -4,27 +4,22 @@ mod curve;
 
 mod scenario;
 mod subject;
+mod times;
 
-use std::f64::consts::LN_2;
 use std::io::{self, Write};
 
-use pk_schemas::{Absorption, Basis, ParameterKind, PkModel, significant};
+use pk_schemas::{Absorption, Basis, PkModel, significant};
 
 pub use scenario::{Administration, Dose, Scenario, hours};
 
 use self::SimulationError::Invalid;
 use self::curve::Parameters;
-use self::scenario::{default_dose, round_hours};
+use self::scenario::default_dose;
 use self::subject::Covariates;
 use crate::column::size_of;
-use crate::half_life::phase_rates;
+
 use crate::linear::Concern;
 use crate::{LinearModel, Refusal};
-
-const MOST_DOSES: u32 = 100_000;
-const MOST_TIMES: f64 = 1e6;
-/// Subjects times the sum of times and doses: 400 MB of concentrations.
-const MOST_WORK: f64 = 5e7;
 
 /// Why nothing was simulated.
 #[derive(Debug, Clone, PartialEq, thiserror::Error)]
@@ -79,7 +74,7 @@ pub fn simulate(paper: &PkModel, scenario: &Scenario) -> Result<Simulation, Simu
     let typical = covariates.apply(&model, &dose, &mut notes)?;
     let way = administration(&model, paper, scenario, &mut notes)?;
     let (count, interval) = scenario.repeat.unwrap_or((1, 0.0));
-    let times = times(&model, &typical, way, scenario)?;
+    let times = times::times(&model, &typical, way, scenario)?;
     let events = curve::schedule(covariates.amount(&dose)?, way, count, interval);
     let curve = |parameters: &Parameters, out: &mut Vec<f64>| {
         curve::concentrations(parameters, model.compartments, &events, &times, out);
@@ -94,7 +89,7 @@ pub fn simulate(paper: &PkModel, scenario: &Scenario) -> Result<Simulation, Simu
             .for_each(|subject| curve(&subject, &mut drawn));
         notes.push(format!("{subjects} subjects were drawn with the seed {seed}. Each parameter is log-normal, and there is no residual error."));
     }
-    if !typical_curve.iter().chain(&drawn).all(|concentration| concentration.is_finite()) {
+    if !typical_curve.iter().chain(&drawn).all(|concentration| concentration.abs() < 1e100) {
         return Err(Invalid("the values are too extreme to simulate".into()));
     }
     let repeats = if count > 1 {
@@ -155,62 +150,6 @@ fn administration(
         }
         way => Ok(way),
     }
-}
-
-/// The grid of times. Every limit is checked here, before any work is done.
-fn times(
-    model: &LinearModel,
-    typical: &Parameters,
-    way: Administration,
-    scenario: &Scenario,
-) -> Result<Vec<f64>, SimulationError> {
-    let ensure = |holds: bool, rule: String| if holds { Ok(()) } else { Err(Invalid(rule)) };
-    let slowest =
-        phase_rates(&typical[..2 * model.compartments]).into_iter().fold(f64::INFINITY, f64::min);
-    let (input, slowest, infusion) = match way {
-        Administration::Depot => (
-            typical[ParameterKind::Tlag as usize],
-            slowest.min(typical[ParameterKind::Ka as usize]),
-            None,
-        ),
-        Administration::Bolus => (0.0, slowest, None),
-        Administration::Infusion { hours } => (hours, slowest, Some(hours)),
-    };
-    let (count, interval) =
-        (scenario.repeat.map_or(1, |(count, _)| count), scenario.repeat.map(|(_, hours)| hours));
-    let mut given = [interval, infusion, scenario.until_h, scenario.step_h].into_iter().flatten();
-    ensure(
-        given.all(|hours| (1e-6..=1e7).contains(&hours)),
-        "times must be from 0.000001 to 10000000 h".into(),
-    )?;
-    ensure(
-        (1..=MOST_DOSES).contains(&count),
-        format!("the number of doses must be from 1 to {MOST_DOSES}"),
-    )?;
-
-    let washed_out = f64::from(count - 1) * interval.unwrap_or(0.0) + input + 5.0 * LN_2 / slowest;
-    let unit = round_hours(washed_out / 4.0);
-    let until = scenario.until_h.unwrap_or((washed_out / unit).ceil() * unit);
-    // A step must also be short enough to show the peaks, unless that takes very many of them.
-    let shortest = [interval.map(|hours| hours / 24.0), infusion]
-        .into_iter()
-        .flatten()
-        .fold(until / 300.0, f64::min);
-    let step = scenario.step_h.unwrap_or_else(|| round_hours(shortest.max(until / 5000.0)));
-    let steps = (until / step + 1e-9).floor();
-    ensure(
-        (1.0..=MOST_TIMES).contains(&steps),
-        format!("the time span must hold from 1 to {MOST_TIMES} steps"),
-    )?;
-    let subjects = scenario.population.map_or(1, |(subjects, _)| subjects);
-    ensure(subjects > 0, "there must be at least one subject".into())?;
-    ensure(
-        subjects as f64 * (steps + 1.0 + f64::from(count)) <= MOST_WORK,
-        format!(
-            "subjects × (times + doses) must be at most {MOST_WORK}: use fewer subjects or a longer step"
-        ),
-    )?;
-    Ok((0..=steps as u32).map(|index| significant(f64::from(index) * step, 14)).collect())
 }
 
 impl Simulation {

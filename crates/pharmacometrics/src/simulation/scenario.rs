@@ -20,7 +20,7 @@ pub struct Scenario {
     pub repeat: Option<(u32, f64)>,
     /// The last time in hours. Without it, about five half-lives after the last dose.
     pub until_h: Option<f64>,
-    /// The hours between times. Without it, a round step that gives some hundreds of them.
+    /// The hours between times. Without it, a round step, with more times around each peak.
     pub step_h: Option<f64>,
     /// Values by name, such as `WT`. A covariate that is not given stays at the paper's reference.
     pub covariates: Vec<(String, f64)>,
@@ -47,6 +47,9 @@ impl fmt::Display for Administration {
         match self {
             Self::Depot => f.write_str("with first-order absorption"),
             Self::Bolus => f.write_str("as an intravenous bolus"),
+            Self::Infusion { hours: hours @ ..1.0 } => {
+                write!(f, "infused over {} min", significant(hours * 60.0, 4))
+            }
             Self::Infusion { hours } => write!(f, "infused over {} h", significant(*hours, 4)),
         }
     }
@@ -132,13 +135,4 @@ pub(super) fn default_dose(
             "The dose is only an example: concentrations are proportional to it.".to_owned(),
         ),
     })
-}
-
-/// The largest round number of hours that is at most `hours`. The shorter ones divide a day.
-pub(super) fn round_hours(hours: f64) -> f64 {
-    const ROUND: [f64; 12] = [0.01, 0.02, 0.05, 0.1, 0.25, 0.5, 1.0, 2.0, 4.0, 12.0, 24.0, 168.0];
-    match ROUND.into_iter().rfind(|&round| round <= hours) {
-        Some(round) if hours < 1000.0 => round,
-        _ => significant(hours, 1),
-    }
 }

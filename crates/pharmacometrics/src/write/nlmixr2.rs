@@ -6,6 +6,8 @@ use super::{Code, Remarks, factor, number};
 use crate::LinearModel;
 use crate::linear::{Effect, Value};
 
+const LAG_WITH_LNORM: &str = "Warning: with lnorm() and a random effect on the lag, FOCEi in \
+    nlmixr2 5.0 gives a wrong fit and no error. Fit with prop() instead.";
 const INDENT: &str = "    ";
 
 /// R code that defines the function `pk_model`, for `nlmixr2()` to fit or `rxSolve()` to simulate.
@@ -16,6 +18,10 @@ pub fn nlmixr2(model: &LinearModel, remarks: &Remarks) -> String {
     let mut code =
         Code { text: String::new(), model, remarks, comment_mark: '#', respell: str::to_owned };
     code.heading();
+    let is_exponential = model.residual.iter().any(|term| term.kind == ResidualKind::Exponential);
+    if is_exponential && model.varying().any(|on| on == ParameterKind::Tlag) {
+        code.comment("", LAG_WITH_LNORM);
+    }
     code.line("pk_model <- function() {");
     code.line("  ini({");
     initial_values(&mut code, model);
@@ -83,7 +89,12 @@ fn equations(model: &LinearModel) -> Vec<String> {
 
     let mut lines = Vec::new();
     lines.extend(model.has_depot().then(|| "d/dt(depot) <- -ka * depot".to_owned()));
-    let input = if model.has_depot() { "ka * depot - " } else { "-" };
+    // `f(depot)` would mean the same, but nlmixr2 5.0 can fit a random effect on it wrongly.
+    let input = match (model.has_depot(), has(ParameterKind::F)) {
+        (true, true) => "fdepot * ka * depot - ",
+        (true, false) => "ka * depot - ",
+        (false, _) => "-",
+    };
     let outflows: String =
         peripherals.iter().map(|peripheral| format!(" - {}", flow(peripheral))).collect();
     lines.push(format!("d/dt(central) <- {input}cl * central / v{outflows}"));
@@ -93,7 +104,7 @@ fn equations(model: &LinearModel) -> Vec<String> {
             .map(|peripheral| format!("d/dt({}) <- {}", peripheral.0, flow(peripheral))),
     );
     lines.extend(has(ParameterKind::Tlag).then(|| "alag(depot) <- lagtime".to_owned()));
-    lines.extend(has(ParameterKind::F).then(|| "f(depot) <- fdepot".to_owned()));
+
     lines.push("cp <- central / v".to_owned());
     let errors = model.residual.iter().map(|term| error_names(term.kind));
     let errors: Vec<_> = errors.map(|(function, sd)| format!("{function}({sd})")).collect();

@@ -88,6 +88,12 @@ fn observation(code: &mut Code<'_>, model: &LinearModel) {
     };
     let terms: String = (1..).zip(model.residual.iter().map(|term| term.kind)).map(term).collect();
     code.line("\n$ERROR\nIPRED = F");
+    if model.residual.iter().any(|term| term.kind == ResidualKind::Exponential) {
+        code.comment(
+            "",
+            "A fit treats this error as proportional. To fit it exactly, log-transform both sides.",
+        );
+    }
     code.line(format!("Y = IPRED{}", if terms.is_empty() { " + EPS(1)" } else { &terms }));
 }
 

@@ -58,6 +58,22 @@ fn absorption_may_have_the_rate_of_elimination() {
 }
 
 #[test]
+fn the_default_times_do_not_miss_a_peak() {
+    let slow = entered(
+        "compartments=2; route=mixed; CL=0.1 L/h; V=5 L; Q=20 L/h; Vp=200 L; ka=2 1/h; tlag=0.3 h; F=1",
+    );
+    for way in [Administration::Depot, Administration::Infusion { hours: 1.0 / 3.0 }] {
+        let peak = |scenario| {
+            let curve = simulate(&slow, &Scenario { administration: Some(way), ..scenario })
+                .unwrap()
+                .typical;
+            curve.into_iter().fold(0.0, f64::max)
+        };
+        assert_near(peak(Scenario::default()), peak(grid(2.0, 1.0 / 3000.0)), 0.01);
+    }
+}
+
+#[test]
 fn a_weight_is_never_assumed() {
     let per_kg = edited(entered(IV), "CL=0.1 L/h/kg; V=0.5 L/kg");
     let needs_weight = Err(SimulationError::NeedsSize("WT".into()));

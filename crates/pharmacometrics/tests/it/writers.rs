@@ -71,7 +71,7 @@ fn bioavailability_is_applied_once() {
     assert!(!code(&oral("F=65%"), &Remarks::default()).contains("0.65"));
     assert_writes(
         &oral("F=65%; apparent=no"),
-        &["tfdepot <- log(0.65)", "f(depot) <- fdepot", "F1 = TVF1"],
+        &["tfdepot <- log(0.65)", "<- fdepot * ka * depot", "F1 = TVF1"],
     );
     assert_writes(
         &oral("F=65%; IIV.F=0.1 variance"),
@@ -129,6 +129,11 @@ fn every_doubt_is_refused_and_each_choice_offered_settles_it() {
         ),
         (oral("apparent=no"), "bioavailability was not found"),
         (oral("route=mixed; F=65%"), "may be relative"),
+        (oral("compartments=none; Q=1 L/h; Vp=9 L"), "number of compartments"),
+        (
+            changed("residual.proportional=20%", |m| m.residual[0].kind = ResidualKind::Additive),
+            "log scale",
+        ),
         (oral("ka=none"), "ka was not found"),
         (oral("CL=5 L/h/70 kg"), "exponents of weight"),
         (oral("CL=5 L/h/1.73 m2"), "its exponent"),
