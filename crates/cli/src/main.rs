@@ -12,6 +12,8 @@ mod fetch;
 mod fit;
 mod library;
 mod research;
+mod reviewers;
+mod serve;
 mod simulate;
 #[cfg(feature = "postgres")]
 mod worker;
@@ -61,6 +63,10 @@ enum Command {
     /// Copy a SQLite store into the Postgres store
     #[cfg(feature = "postgres")]
     CopyStore(copy_store::Arguments),
+    /// Open the review desk: a web page and an HTTP API
+    Serve(serve::Arguments),
+    /// Say who may log in to the desk, and who may answer
+    Reviewers(reviewers::Arguments),
     /// Say what is set up, reachable and missing, and how to mend it
     Doctor,
 }
@@ -83,6 +89,8 @@ fn main() -> ExitCode {
             Command::Worker(arguments) => worker::run(arguments, &options).await,
             #[cfg(feature = "postgres")]
             Command::CopyStore(arguments) => copy_store::run(arguments, &options).await,
+            Command::Serve(arguments) => serve::run(arguments, &options).await,
+            Command::Reviewers(arguments) => reviewers::run(arguments, &options).await,
             Command::Doctor => doctor::run(&options).await,
         }
     })

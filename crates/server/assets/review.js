@@ -12,10 +12,10 @@ const checked = new Set(saved?.checked);
 let edits = { choose: null, set: [] };
 let pending = Promise.resolve();
 let selected;
+let isReplacing = false;
 
 const hasEdits = () => edits.choose !== null || edits.set.length > 0;
 const save = () => sessionStorage.setItem(ask, JSON.stringify({ edits, checked: [...checked] }));
-const chosenByList = (field) => field.tagName === "SELECT";
 /** Fields with text that the sheet does not hold, because it was refused or never applied. */
 const unapplied = () => $$("input", sheet).filter((field) => field.value !== field.defaultValue);
 
@@ -31,6 +31,8 @@ function put(settings, source) {
   change(({ choose, set }) => ({ choose, set: [...kept(set), ...settings] }), source);
 }
 
+const apply = (field) => put([`${field.dataset.name}=${field.value.trim()}`], field);
+
 /** Tries a change out, after any that are under way. One that is refused changes nothing. */
 function change(edit, source) {
   const typed = source?.value;
@@ -43,7 +45,7 @@ function change(edit, source) {
       say($("#edit-error"), "");
     } catch (error) {
       source?.setAttribute("aria-invalid", "true");
-      if (source && chosenByList(source)) source.selectedIndex = [...source.options].findIndex((it) => it.defaultSelected);
+      if (source?.options) source.selectedIndex = [...source.options].findIndex((it) => it.defaultSelected);
       say($("#edit-error"), error.message);
     }
   });
@@ -56,11 +58,14 @@ function replaceSheet(html, applied) {
   const typing = unapplied().filter((field) => label(field) !== (applied && label(applied)));
   const focused = document.activeElement;
   const hadFocus = sheet.contains(focused);
+  isReplacing = true;
   sheet.innerHTML = html;
+  isReplacing = false;
   for (const old of typing) if (fieldFor(old)) fieldFor(old).value = old.value;
   const row = $$("[data-row]").find(({ dataset }) => dataset.row === selected) ?? $("[data-row]");
   select(row);
-  if (hadFocus) (fieldFor(focused) ?? row)?.focus({ preventScroll: true });
+  const keepsField = focused.matches("select") || (focused.matches("input") && focused !== applied);
+  if (hadFocus) ((keepsField && fieldFor(focused)) || row)?.focus({ preventScroll: true });
   showProgress();
 }
 
@@ -112,9 +117,13 @@ sheet.addEventListener("change", ({ target }) => {
     // Edits are about one set of values, and must not land on another.
     const number = Number(target.value);
     change(() => ({ choose: number === 1 ? null : number, set: [] }), target);
-  } else if (target.dataset.name && target.value !== target.defaultValue) {
-    put([`${target.dataset.name}=${target.value.trim()}`], target);
+  } else if (target.matches("select[data-name]")) {
+    apply(target);
   }
+});
+
+sheet.addEventListener("focusout", ({ target }) => {
+  if (!isReplacing && target.dataset.name && unapplied().includes(target)) apply(target);
 });
 
 sheet.addEventListener("submit", (event) => {

@@ -74,7 +74,10 @@ impl Desk {
         output::text(format!("The review desk is at {}", listening.url()))?;
         match listening.first_link(owner).await? {
             Some(link) => output::text(format!("Log in as {owner} with this link, once: {link}"))?,
-            None => output::note("For a new login link, run `pk-agent reviewers link NAME`."),
+            None => output::note(format!(
+                "For a new login link, run: pk-agent reviewers link NAME --url {}",
+                listening.url()
+            )),
         }
         listening.run().await
     }

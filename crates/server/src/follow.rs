@@ -35,7 +35,11 @@ pub(crate) struct Followers {
 
 impl Followers {
     pub fn follow(&self, thread: ThreadId) -> watch::Receiver<Pulse> {
-        self.threads.lock().entry(thread).or_default().subscribe()
+        let mut threads = self.threads.lock();
+        let followers = threads.entry(thread).or_default();
+        // The newcomer may catch the thread in a state that the loop misses, so its next look counts as news.
+        followers.send_modify(|pulse| pulse.stands = None);
+        followers.subscribe()
     }
 
     pub fn count(&self) -> usize {

@@ -57,6 +57,9 @@ async fn drive(
 
 /// Resumes the threads of desks that were stopped or killed, as their leases run out.
 pub(crate) async fn take_up_interrupted(app: &Arc<App>) -> Infallible {
+    if app.store.leaves_work_to_workers() {
+        return std::future::pending().await;
+    }
     let mut tried = HashSet::new();
     loop {
         let filter = ThreadFilter { status: Some(Status::Interrupted), ..ThreadFilter::default() };

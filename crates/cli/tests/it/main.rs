@@ -7,6 +7,7 @@ mod library;
 mod literature;
 mod models;
 mod review;
+mod reviewers;
 #[cfg(unix)]
 mod teams;
 

@@ -94,7 +94,8 @@ pub(super) async fn page(
 
 impl View {
     fn of(shown: &Value) -> Self {
-        if let Some(post) = shown["post"]["text"].as_str() {
+        let publishes = shown["tool"].as_str().is_some_and(|tool| tool.contains("post"));
+        if let Some(post) = shown[if publishes { "arguments" } else { "post" }]["text"].as_str() {
             let piece = |word: &str| (word.to_owned(), word.starts_with("https://"));
             return Self::Post(post.split_inclusive(char::is_whitespace).map(piece).collect());
         }

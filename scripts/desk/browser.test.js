@@ -1,0 +1,169 @@
+import assert from "node:assert/strict";
+import { readFileSync } from "node:fs";
+import { after, test } from "node:test";
+import { setTimeout as sleep } from "node:timers/promises";
+
+import axe from "axe-core";
+import { chromium } from "playwright-core";
+
+import { Desk, PAPER } from "./support.js";
+
+const browser = await chromium.launch({ executablePath: process.env.CHROMIUM, args: ["--disable-quic"] });
+after(() => browser.close());
+
+/** A page in a browser of its own. A script error, or a breach of the content policy, fails the test. */
+async function visit(t, link) {
+  const page = await browser.newPage({ viewport: { width: 1440, height: 900 } });
+  const faults = [];
+  page.on("pageerror", (error) => faults.push(error.message));
+  page.on("console", (line) => /Content.Security.Policy/.test(line.text()) && faults.push(line.text()));
+  t.after(async () => (await page.close(), assert.deepEqual(faults, [])));
+  await page.goto(link);
+  return page;
+}
+
+async function review(page, file = PAPER) {
+  await page.setInputFiles("#papers", file);
+  await page.click("#asks a");
+  await page.waitForSelector("#paper article", { state: "attached" });
+}
+
+const sees = (page, selector, text) => page.locator(selector, { hasText: text }).first().waitFor();
+
+async function assertAccessible(page) {
+  await page.evaluate(axe.source);
+  for (const [colorScheme, width] of [["dark", 390], ["light", 1440]]) {
+    await page.emulateMedia({ colorScheme });
+    await page.setViewportSize({ width, height: 900 });
+    const { violations } = await page.evaluate(() => window.axe.run());
+    const serious = violations.filter(({ impact }) => ["serious", "critical"].includes(impact));
+    assert.deepEqual(serious.map(({ id, nodes }) => `${page.url()} ${id} ${nodes[0].html}`), []);
+    assert.ok(await page.evaluate(() => document.documentElement.scrollWidth <= innerWidth), `${page.url()} is too wide`);
+  }
+}
+
+test("a paper goes from upload, through an edit and approval by keyboard, to a download", async (t) => {
+  const desk = await Desk.open(t);
+  const page = await visit(t, desk.firstLink);
+  await assertAccessible(page);
+  await review(page);
+  assert.equal(await page.textContent("#paper .marked"), "12.4");
+  assert.deepEqual(await page.locator("#paper .context").allTextContents(), ["Estimate", "CL/F (L/h)"]);
+  await sees(page, "#evidence", /final population model.*apparent clearance/s);
+  await assertAccessible(page);
+
+  const halfLife = await page.textContent("#half-life");
+  await page.keyboard.type("je90");
+  await page.keyboard.press("Enter");
+  await sees(page, "#edit-error", "unit");
+  await page.click("[data-decision=approve]");
+  await page.waitForFunction(() => document.activeElement.id === "value-V");
+  assert.equal(await page.isVisible("#decide"), false, "a refused edit must not be approved away");
+  await page.fill("#value-V", "90000 mL");
+  await page.keyboard.press("Enter");
+  await sees(page, "[data-row=V]", "was 86.2 L");
+  assert.equal(await page.inputValue("#value-V"), "90 L");
+  assert.notEqual(await page.textContent("#half-life"), halfLife);
+
+  await page.selectOption("#add select", "tlag");
+  await page.fill("#add input", "15 min");
+  await page.keyboard.press("Enter");
+  await sees(page, "[data-row=tlag]", "added by you");
+  await page.locator("[data-row=CL] .rival", { hasText: "21.4" }).getByText("Use").click();
+  await sees(page, "[data-row=CL]", "was 12.4 L/h");
+  await page.getByLabel("Undo CL=rival").click();
+  await page.waitForSelector("[data-row=CL]:not(.edited)");
+
+  await page.keyboard.press("a");
+  await sees(page, "#decide[open]", "V=90000 mL");
+  await page.keyboard.type("As in the erratum.\n");
+  await sees(page, ".empty", "Nothing is waiting");
+  await page.click("#toast a");
+  await sees(page, ".notice.good", "As in the erratum.");
+  await assertAccessible(page);
+  const [download] = await Promise.all([page.waitForEvent("download"), page.click("text=csv")]);
+  assert.match(download.suggestedFilename(), /^examplinib-\w+\.csv$/i);
+  assert.match(readFileSync(await download.path(), "utf8"), /,90,L,.*,0\.25,h,/s);
+
+  for (const path of ["/library?q=examplinib", "/threads", "/threads/0000000000000000"]) {
+    await page.goto(desk.url + path);
+    await assertAccessible(page);
+  }
+  await page.click("text=Go to the inbox");
+  await page.click("text=Log out");
+  await sees(page, "h1", "Log in");
+  await assertAccessible(page);
+});
+
+test("the second reviewer is told who was first, and keeps their edits", async (t) => {
+  const desk = await Desk.open(t);
+  const [first, second] = [await visit(t, desk.linkFor("first")), await visit(t, desk.linkFor("second"))];
+  await review(second);
+  await second.fill("#value-CL", "13 L/h");
+  await second.keyboard.press("Enter");
+  await first.goto(second.url());
+  await first.keyboard.press("r");
+  await first.getByLabel("Your reason").fill("Another drug.");
+  await first.keyboard.press("Enter");
+  await sees(second, "#closed", "already answered by first");
+  assert.equal(await second.inputValue("#value-CL"), "13 L/h");
+  await second.reload();
+  await sees(second, "#edits", "CL=13 L/h");
+});
+
+test("a PMC id is fetched, and a value in prose is marked in its sentence", async (t) => {
+  const page = await visit(t, (await Desk.open(t)).firstLink);
+  await page.fill("#pmc input", "PMC2, /etc/hosts pmc1");
+  await page.keyboard.press("Enter");
+  await sees(page, "#uploads .error", "check the id");
+  await sees(page, "#uploads .error", "is not a PMC id");
+  await page.click("#asks a");
+  await page.waitForSelector("#paper article");
+  await page.click("[data-row=V] label");
+  const marked = (name) => page.evaluate((name) => String([...CSS.highlights.get(name)][0]), name);
+  assert.deepEqual([await marked("value"), await marked("sentence")], ["40", "The volume of distribution (V) was 40 L."]);
+});
+
+test("a value in a PDF is boxed where it is printed on the page", async (t) => {
+  const page = await visit(t, (await Desk.open(t)).firstLink);
+  await review(page);
+  const printer = await browser.newPage({ viewport: { width: 816, height: 1056 } });
+  const style = "<style>body{margin:60px;font:13px serif}th{text-align:left}table{width:100%;border-block:1px solid}</style>";
+  await printer.setContent(style + (await page.innerHTML("#paper article")));
+  const cell = await printer.locator(".marked").boundingBox();
+  const buffer = await printer.pdf({ format: "Letter" });
+
+  await page.click("text=Inbox");
+  await page.setInputFiles("#papers", { name: "paper.pdf", mimeType: "application/pdf", buffer });
+  await page.click("#asks a:has-text('paper.pdf')");
+  const [box, sheet] = [await page.locator(".box.marked").boundingBox(), await page.locator(".pdf-page").first().boundingBox()];
+  const scale = 816 / sheet.width;
+  const [x, y] = [(box.x + box.width / 2 - sheet.x) * scale, (box.y + box.height / 2 - sheet.y) * scale];
+  assert.ok(x > cell.x && x < cell.x + cell.width && y > cell.y && y < cell.y + cell.height);
+  await page.waitForFunction(() => document.querySelector(".pdf-page img").naturalWidth > 1000, null, { timeout: 90_000 });
+});
+
+test("a form comes from a schema, and a thread that fails says why", async (t) => {
+  const page = await visit(t, (await Desk.open(t)).firstLink);
+  await page.click("summary:has-text('research')");
+  await page.fill("[name=question]", "How is examplinib cleared?");
+  await assertAccessible(page);
+  await page.click("[data-workflow=research] button");
+  await sees(page, ".notice.error", "model");
+  await sees(page, "button", "Resume");
+});
+
+test("after a kill and a restart, a running thread goes on, and its page follows", async (t) => {
+  const desk = await Desk.open(t, "openai_compatible:silent");
+  const page = await visit(t, desk.firstLink);
+  await page.setInputFiles("#papers", PAPER);
+  await page.click(".rows a:has(.running)");
+  while (desk.modelCalls < 1) await sleep(50);
+  await desk.kill();
+  await desk.start(new URL(desk.url).port);
+  await sees(page, ".timeline", "Resumed");
+  while (desk.modelCalls < 2) await sleep(50);
+  page.once("dialog", (dialog) => dialog.accept());
+  await page.click("text=Cancel thread");
+  await sees(page, "h1", "cancelled");
+});
