@@ -16,6 +16,7 @@ fn data_counts_rows_and_names_faults() {
     let fault = "Row 2: It is a dose, but there is no AMT column.";
     assert!(pk.run(&["data", "faulty.csv"]).stdout.contains(fault));
     pk.fail(&["fit", "faulty.csv"], fault);
+    pk.fail(&["fit", "."], "more than one data set");
     pk.fail(&["data", "paper.md"], "no row names the columns");
 }
 

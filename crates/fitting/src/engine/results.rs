@@ -66,7 +66,9 @@ impl fmt::Display for Fit {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str(&self.headline())?;
         if !self.estimates.is_empty() {
-            write!(f, "\n  {:<16} {:>10}   95% interval", self.method, "estimate")?;
+            let below =
+                if self.method.len() > 16 { format!("\n  {:16}", "") } else { String::new() };
+            write!(f, "\n  {:<16}{below} {:>10}   95% interval", self.method, "estimate")?;
         }
         for Estimate { name, value, interval, fixed } in &self.estimates {
             let precision = match interval.map(|ends| ends.map(|end| significant(end, 4))) {

@@ -54,7 +54,10 @@ pub(crate) fn next(analysis: &Analysis) -> Result<Move> {
 
 /// Why a thread cannot start without a language model.
 pub(crate) fn beyond_it(why: &str) -> String {
-    format!("the built-in planner cannot fit this, since {why}. Set a language model, with --model")
+    let why = why.trim_end_matches('.');
+    format!(
+        "the built-in planner cannot fit this, since {why}. Start again with other data, or with --model"
+    )
 }
 
 fn opening(analysis: &Analysis, start: &Start) -> String {

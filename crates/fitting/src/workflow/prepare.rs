@@ -47,11 +47,9 @@ pub(super) async fn prepare(ctx: Ctx<Deps>, analysis: Arc<Analysis>) -> Result<A
         }
     }
     let data: Vec<_> = data.into_values().collect();
-    let start = match (starts.pop(), starts.len(), &data[0].summary) {
-        (Some(start), 0, _) => start,
-        (None, _, Err(fault)) => {
-            Err(format!("{} is no sound data set ({fault})", data[0].stored.file))
-        }
+    let start = match (starts.pop(), &data[0].summary) {
+        (Some(start), _) if starts.is_empty() => start,
+        (None, Err(fault)) => Err(format!("{} is no data set: {fault}", data[0].stored.file)),
         _ => Err("there is more than one data set".to_owned()),
     };
     if let (Planner::BuiltIn, Err(why)) = (planner, &start) {
@@ -75,29 +73,29 @@ pub(super) async fn find_engine(ctx: &Ctx<Deps>, task: &Task) -> Result<Launch> 
     blocking(move || engine.launch(&settings)).await
 }
 
+/// The file for scripts and, if it is a data set, where a fit to it can start.
 async fn examine(
     ctx: &Ctx<Deps>,
     original: &StoredFile,
     task: &Task,
 ) -> Result<(DataFile, Option<Result<Start, String>>)> {
     let (name, bytes) = (plain_name(&original.file), ctx.file(original.sha256).await?);
-    let read = blocking(move || {
-        let data = DataSet::parse(&bytes)?;
-        data.summary().error().map_or(Ok(()), |error| Err(anyhow!("{error}")))?;
-        Ok((data.to_csv()?, data))
-    });
-    Ok(match read.await {
-        Ok((csv, data)) => {
-            let name = Path::new(&name).with_extension("csv").display().to_string();
-            let start = Start::new(&name, &data, task).map_err(|why| why.to_string());
-            let stored = StoredFile::put(ctx.store(), &name, csv).await?;
-            (DataFile { stored, summary: Ok(data.summary().clone()) }, Some(start))
-        }
-        Err(fault) => {
-            let stored = StoredFile { file: name, sha256: original.sha256 };
-            (DataFile { stored, summary: Err(format!("{fault:#}")) }, None)
-        }
-    })
+    let as_it_is = |fault| DataFile {
+        stored: StoredFile { file: name.clone(), ..*original },
+        summary: Err(fault),
+    };
+    let data = match blocking(move || DataSet::parse(&bytes)).await {
+        Ok(data) => data,
+        Err(fault) => return Ok((as_it_is(format!("{fault:#}")), None)),
+    };
+    if let Some(error) = data.summary().error() {
+        let why = format!("{name} has errors, which `data` lists. The first is: {error}");
+        return Ok((as_it_is(error.to_string()), Some(Err(why))));
+    }
+    let name = Path::new(&name).with_extension("csv").display().to_string();
+    let start = Start::new(&name, &data, task).map_err(|why| why.to_string());
+    let stored = StoredFile::put(ctx.store(), &name, data.to_csv()?).await?;
+    Ok((DataFile { stored, summary: Ok(data.summary().clone()) }, Some(start)))
 }
 
 /// A name that is safe both in a path and in code.

@@ -117,7 +117,7 @@ impl Question for ScriptReview {
              Why      {reasoning}\n\
              Command  {command}\n\
              Safety   {sandbox} It is stopped after {minutes} minutes.\n\
-             To edit  Change and save {draft}, then answer `edit`.",
+             To edit  Change and save {draft} before you answer. You then see it again.",
             number = self.number,
             fault = self
                 .fault
