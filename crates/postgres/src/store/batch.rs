@@ -22,6 +22,15 @@ const READ: &str = "SELECT json_build_object(
     'open_asks', (SELECT json_agg(id) FILTER (WHERE open) FROM pk_agent.asks WHERE id = ANY($2)),
     'keys', (SELECT json_object_agg(key, id) FROM pk_agent.threads WHERE key = ANY($3)))";
 
+/// The settings of the store that a commit came through.
+#[derive(Clone, Copy)]
+pub(super) struct Terms {
+    pub lease_time: Duration,
+    /// Whether a thread that it leaves interrupted gets a job. Whoever stops a command that they
+    /// run for themselves means it, and has not agreed to further cost.
+    pub hands_on_interrupted: bool,
+}
+
 /// What the commits depend on, as those that were admitted so far have left it.
 #[derive(Deserialize)]
 pub(super) struct Batch {
@@ -77,10 +86,10 @@ impl Batch {
     }
 
     /// Adds a commit, or refuses it and changes nothing.
-    pub fn admit(&mut self, commit: &Commit, lease_time: Duration) -> Result<Receipt, StoreError> {
+    pub fn admit(&mut self, commit: &Commit, terms: Terms) -> Result<Receipt, StoreError> {
         let before = self.threads.get(&commit.thread);
         let (row, receipt) =
-            ThreadRow::admit(before.map(Thread::row), commit, self.now, lease_time)?;
+            ThreadRow::admit(before.map(Thread::row), commit, self.now, terms.lease_time)?;
         for answered in commit.answers() {
             let thread = before.filter(|_| self.open_asks.contains(&answered.ask));
             let thread = thread.ok_or(StoreError::NotOpen(answered.ask))?;
@@ -100,7 +109,12 @@ impl Batch {
         };
         let sealed = commit.events.iter().map(seal).collect();
         self.add(commit, sealed, row);
-        if commit.leave.is_some() && matches!(row.status, Status::Queued | Status::Interrupted) {
+        let is_due = match row.status {
+            Status::Queued => true,
+            Status::Interrupted => terms.hands_on_interrupted,
+            _ => false,
+        };
+        if is_due {
             self.changes.due.push(commit.thread.to_string());
         }
         Ok(receipt)

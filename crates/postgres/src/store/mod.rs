@@ -10,6 +10,7 @@ mod writer;
 
 use std::fmt::Display;
 use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
 
 use futures::TryFutureExt;
@@ -22,6 +23,7 @@ use pk_runtime::store::{
 use pk_runtime::{Digest, SharedStore, Store, ThreadId};
 use sqlx::PgPool;
 
+use self::batch::Terms;
 pub(crate) use self::connect::JOBS_SCHEMA;
 pub use self::copy::Copied;
 use self::writer::Writer;
@@ -29,11 +31,13 @@ use self::writer::Writer;
 /// A store in Postgres. A commit is durable before it is acknowledged, and commits that arrive
 /// together share one transaction. Leases run by the database's clock.
 ///
-/// A commit that leaves its thread queued or interrupted also adds a job for the
+/// A commit that leaves its thread queued also adds a job for the
 /// [workers](crate::Worker). Clones share their connections.
 #[derive(Clone)]
 pub struct PostgresStore {
     pub(crate) pool: PgPool,
+    /// Whether a worker runs on this store or a clone of it.
+    pub(crate) has_worker: Arc<AtomicBool>,
     writer: Arc<Writer>,
     lease_time: Duration,
     leaves_work_to_workers: bool,
@@ -48,6 +52,7 @@ impl PostgresStore {
         connect::migrate(&options).await.map_err(failed)?;
         Ok(Self {
             pool: connect::pool(&options),
+            has_worker: Arc::default(),
             writer: Arc::new(Writer::start(options).map_err(failed)?),
             lease_time: Duration::from_secs(15),
             leaves_work_to_workers: false,
@@ -80,7 +85,10 @@ impl Store for PostgresStore {
     }
 
     fn commit(&self, commit: Commit) -> Queued {
-        Either::Right(self.writer.submit(commit, self.lease_time))
+        let hands_on_interrupted =
+            self.leaves_work_to_workers || self.has_worker.load(Ordering::Relaxed);
+        let terms = Terms { lease_time: self.lease_time, hands_on_interrupted };
+        Either::Right(self.writer.submit(commit, terms))
     }
 
     fn read(&self, thread: ThreadId) -> StoreFuture<'_, Option<StoredLog>> {

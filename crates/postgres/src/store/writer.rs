@@ -14,7 +14,7 @@ use sqlx::{Connection, PgConnection};
 use tokio::runtime::Runtime;
 use tokio::sync::oneshot;
 
-use super::batch::Batch;
+use super::batch::{Batch, Terms};
 use super::connect::{PATIENCE, connect};
 use super::failed;
 
@@ -26,7 +26,7 @@ type Verdict = Result<Receipt, StoreError>;
 
 struct Request {
     commit: Commit,
-    lease_time: Duration,
+    terms: Terms,
     reply: oneshot::Sender<Verdict>,
 }
 
@@ -47,10 +47,10 @@ impl Writer {
     }
 
     /// Queues a commit now. The future only waits for its receipt.
-    pub fn submit(&self, commit: Commit, lease_time: Duration) -> StoreFuture<'static, Receipt> {
+    pub fn submit(&self, commit: Commit, terms: Terms) -> StoreFuture<'static, Receipt> {
         let (reply, verdict) = oneshot::channel();
         if let Some(queue) = &self.queue {
-            let _ = queue.send(Request { commit, lease_time, reply });
+            let _ = queue.send(Request { commit, terms, reply });
         }
         Box::pin(async { verdict.await.unwrap_or_else(|_| Err(failed("its writer has stopped"))) })
     }
@@ -104,11 +104,11 @@ impl Line {
         // Each further turn means that another process has made progress.
         loop {
             let (mut db, mut batch) = self.read_patiently(&commits).await?;
-            let judge = |Request { commit, lease_time, .. }: &Request| match lease_of(commit)
+            let judge = |Request { commit, terms, .. }: &Request| match lease_of(commit)
                 .and_then(|lease| self.broken.get(&lease))
             {
                 Some(failure) => Err(failure.clone()),
-                None => batch.admit(commit, *lease_time),
+                None => batch.admit(commit, *terms),
             };
             let verdicts = requests.iter().map(judge).collect();
             // A write that fails may have been stored, so it is not repeated.

@@ -7,6 +7,7 @@ mod job;
 mod probes;
 
 use std::sync::Arc;
+use std::sync::atomic::Ordering;
 use std::time::Duration;
 
 use anyhow::{Result, ensure};
@@ -32,7 +33,7 @@ const RECOVER_THREADS: &str = "
         RETURNING id)
     SELECT pk_agent.enqueue(array_agg(id)) FROM lapsed HAVING count(*) > 0";
 
-/// Advances the queued and interrupted threads of some workflows.
+/// Advances the queued and abandoned threads of some workflows.
 pub struct Worker {
     /// Where the threads are.
     pub store: PostgresStore,
@@ -55,6 +56,7 @@ impl Worker {
         ensure!(!self.workflows.is_empty(), "this worker has no workflow to run");
         ensure!(!self.store.leaves_work_to_workers(), "a worker cannot leave its work to others");
         tracing::info!(workflows = self.names().join(" "), "taking jobs");
+        self.store.has_worker.store(true, Ordering::Relaxed);
         let stop = stop.boxed().shared();
         let crew = Arc::new(Crew::new(self.store.clone(), self.workflows.clone(), self.retries));
         let probes = probes::serve(self.probes.take(), crew.clone(), stop.clone());

@@ -163,3 +163,16 @@ async fn real_postgres_an_abandoned_thread_is_taken_over_unless_it_keeps_killing
     );
     running.drain().await
 }
+
+#[tokio::test(flavor = "multi_thread")]
+#[ignore = "needs Postgres; run by make test-real"]
+async fn real_postgres_gives_no_job_to_a_thread_whose_owner_stopped_it() -> Result<()> {
+    let database = Database::create().await?;
+    let store = database.open().await?;
+    let mut run = slow("slow", store.clone().shared())?.invoke(order(u32::MAX)).stream();
+    let Some(RunEvent::Opened { thread }) = run.next().await else { bail!("it did not start") };
+    drop(run);
+    reaches(&store, thread, Status::Interrupted).await?;
+    assert_eq!(database.sql("SELECT count(*) FROM pk_agent_jobs.jobs")?, "0");
+    Ok(())
+}
