@@ -39,11 +39,11 @@ if ((EUID == 0)); then
     fi
 fi
 
-new_key=("$bin/openssl" req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -noenc -days 2 -quiet)
-"${new_key[@]}" -subj /CN=authority -keyout "$folder/ca.key" -out "$folder/ca.crt"
+new_key=("$bin/openssl" req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -noenc -days 2)
+"${new_key[@]}" -subj /CN=authority -keyout "$folder/ca.key" -out "$folder/ca.crt" 2>/dev/null
 "${new_key[@]}" -subj /CN=localhost -keyout "$folder/server.key" -out "$folder/server.crt" \
     -CA "$folder/ca.crt" -CAkey "$folder/ca.key" \
-    -addext subjectAltName=DNS:localhost -addext basicConstraints=CA:FALSE
+    -addext subjectAltName=DNS:localhost -addext basicConstraints=CA:FALSE 2>/dev/null
 password=$("$bin/openssl" rand -hex 12)
 echo "$password" >"$folder/password"
 ((EUID)) || chown nobody "$folder" "$folder/server.key" "$folder/server.crt" "$folder/password"

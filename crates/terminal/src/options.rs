@@ -5,6 +5,8 @@ use pk_config::{Overrides, Settings, StoreLocation};
 use pk_runtime::SharedStore;
 use pk_store::SqliteStore;
 
+const NEEDS_POSTGRES: &str = "needs Postgres: set PK_AGENT_STORE to a postgres:// URL";
+
 /// Add these to a program's own arguments with `#[command(flatten)]`.
 #[derive(clap::Args, Clone, Default)]
 #[command(next_help_heading = "Options of every command", about = None, long_about = None)]
@@ -15,9 +17,13 @@ pub struct Options {
     /// The language model as provider:model, or none [default: LLM_MODEL]
     #[arg(long, global = true)]
     pub model: Option<String>,
-    /// The SQLite file that keeps the threads [default: PK_AGENT_STORE, or one in your data folder]
+    /// The SQLite file or postgres:// URL that keeps the threads [default: PK_AGENT_STORE, or a
+    /// file in your data folder]
     #[arg(long, global = true, value_name = "FILE")]
     pub store: Option<String>,
+    /// Leave the threads to workers, and do not run them here (needs Postgres)
+    #[arg(long, global = true)]
+    pub queue: bool,
     /// A named profile of pk-agent.toml
     #[arg(long, global = true, value_name = "NAME")]
     pub profile: Option<String>,
@@ -40,13 +46,29 @@ impl Options {
     pub fn without_model(&self) -> Self {
         Self { model: Some("none".to_owned()), ..self.clone() }
     }
-}
 
-pub(crate) async fn open_store(settings: &Settings) -> Result<SharedStore> {
-    match settings.store()? {
-        StoreLocation::Sqlite(path) => Ok(SqliteStore::open(path)?.shared()),
-        StoreLocation::Postgres(_) => {
-            bail!("this build cannot use Postgres: give the path of a SQLite file")
+    pub(crate) async fn open_store(&self, settings: &Settings) -> Result<SharedStore> {
+        match settings.store()? {
+            StoreLocation::Sqlite(_) if self.queue => bail!("--queue {NEEDS_POSTGRES}"),
+            StoreLocation::Sqlite(path) => Ok(SqliteStore::open(path)?.shared()),
+            #[cfg(feature = "postgres")]
+            StoreLocation::Postgres(_) => Ok(self.open_postgres(settings).await?.shared()),
+            #[cfg(not(feature = "postgres"))]
+            StoreLocation::Postgres(_) => {
+                bail!(
+                    "this build cannot use Postgres: give cargo `--features pk-terminal/postgres`"
+                )
+            }
         }
+    }
+
+    /// The store, for a command that works only on Postgres.
+    #[cfg(feature = "postgres")]
+    pub async fn open_postgres(&self, settings: &Settings) -> Result<pk_postgres::PostgresStore> {
+        let StoreLocation::Postgres(url) = settings.store()? else {
+            bail!("this command {NEEDS_POSTGRES}")
+        };
+        let url = pk_config::ExposeSecret::expose_secret(&url);
+        Ok(pk_postgres::PostgresStore::open(url).await?.leaving_work_to_workers(self.queue))
     }
 }

@@ -1,10 +1,11 @@
 //! The start and end of a program: logging, Ctrl-C, errors and the exit status.
 
+mod logging;
+
 use std::io::{self, ErrorKind};
 use std::process::ExitCode;
 
 use anyhow::Result;
-use tracing::Level;
 
 use crate::output;
 
@@ -22,9 +23,7 @@ impl std::error::Error for AlreadyReported {}
 
 /// Runs a program to its exit status. `PK_AGENT_LOG=debug` shows more than warnings.
 pub fn main(program: impl Future<Output = Result<()>>) -> ExitCode {
-    let level = std::env::var("PK_AGENT_LOG").ok().and_then(|level| level.parse().ok());
-    let log = tracing_subscriber::fmt().with_writer(io::stderr).with_target(false).without_time();
-    log.with_max_level(level.unwrap_or(Level::WARN)).init();
+    let _logging = logging::start();
 
     // Ctrl-C drops the program instead of killing it, so its threads are free to resume at once.
     let until_interrupted = async {
