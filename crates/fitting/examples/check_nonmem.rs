@@ -33,11 +33,11 @@ fn main() -> Result<()> {
 
     for entry in folder.read_dir()? {
         let name = entry?.file_name().to_string_lossy().into_owned();
+        // Each faulty file is read beside the clean run's other file, so that it alone must show it.
         let fit = match name.rsplit_once('.') {
             Some((CLEAN_RUN, _)) => continue,
-            // Even beside good estimates, the listing must show the fault.
             Some((_, "lst")) => nonmem::read(&text(&name)?, &iterations),
-            Some((_, "ext")) => nonmem::read("", &text(&name)?),
+            Some((_, "ext")) => nonmem::read(&listing, &text(&name)?),
             _ => continue,
         };
         println!("{name}: {} {}", fit.message, fit.warnings.join(" "));

@@ -13,6 +13,7 @@ const ITERATIONS: &str = "model.ext";
 /// In an `.ext` file, these stand where an iteration's number would.
 const FINAL_ESTIMATES: &str = "-1000000000";
 const STANDARD_ERRORS: &str = "-1000000001";
+const AS_CORRELATIONS: &str = "-1000000004";
 const FIXED: &str = "-1000000006";
 /// What an `.ext` file gives where there is no standard error.
 const NO_STANDARD_ERROR: f64 = 1e10;
@@ -63,21 +64,23 @@ pub(super) fn fit(job: &Job) -> Fit {
 
 /// The last estimation of a run, from the text of its `.lst` and `.ext` files.
 ///
-/// It has converged only if the first reports a plain success, and the second has final estimates.
+/// It has converged only if the first reports a plain success, and the second is complete.
 pub fn read(listing: &str, iterations: &str) -> Fit {
     let table = Table::last_in(iterations);
     let ofv = table.row(FINAL_ESTIMATES).and_then(|values| values.last().copied());
     let estimates = table.estimates();
     let Listing { is_success, mut message, method, observations, warnings } =
         Listing::read(listing);
-    if is_success && ofv.is_none() {
-        message += ", but the .ext file has no final estimates";
+    // A run that breaks off can still write its last estimates, but none of the rows that follow.
+    let is_whole = ofv.is_some() && table.row(AS_CORRELATIONS).is_some();
+    if is_success && !is_whole {
+        message += ", but the .ext file is incomplete";
     }
     let bic = ofv.zip(observations).map(|(ofv, observations)| {
         let (n, estimated) = (observations as f64, estimates.iter().filter(|e| !e.fixed).count());
         ofv + n * std::f64::consts::TAU.ln() + estimated as f64 * n.ln()
     });
-    let (name, converged) = ("model".to_owned(), is_success && ofv.is_some());
+    let (name, converged) = ("model".to_owned(), is_success && is_whole);
     Fit { name, method, converged, message, ofv, bic, observations, estimates, warnings }
 }
 
@@ -177,7 +180,7 @@ mod tests {
 
     const EXT: &str = "TABLE NO. 1: First Order\n ITERATION THETA1 OBJ\n -1000000000 9.0E+00 99.0\n\
         TABLE NO. 2: Conditional\n ITERATION THETA1 THETA2 OMEGA(2,1) OBJ\n 0 1 1 0 70.0\n\
-        -1000000000 2.5E+00 7.5E-01 0.0 61.25\n -1000000001 1.0E-01 1.0E+10 1.0E+10 0\n -1000000006 0 1 1 0\n";
+        -1000000000 2.5E+00 7.5E-01 0.0 61.25\n -1000000001 1.0E-01 1.0E+10 1.0E+10 0\n -1000000004 0 0 0 0\n -1000000006 0 1 1 0\n";
 
     fn listing(ending: &str) -> String {
         format!(
@@ -212,7 +215,7 @@ mod tests {
                 "",
                 "LINE 3 $THETA x",
             ),
-            (success, &EXT[..EXT.find("7.5E").unwrap()], "no final estimates"),
+            (success, &EXT[..EXT.find("7.5E").unwrap()], "incomplete"),
             (String::new(), "", "did not start"),
         ] {
             let fit = read(&listing, iterations);

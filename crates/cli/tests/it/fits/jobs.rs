@@ -154,7 +154,7 @@ fn a_control_stream_is_started_again_until_it_converges() {
     let pk = with_shell_for_r();
     let nmfe = r#"grep -q '(0, 0.777)' "$1" && end=SUCCESSFUL || end=TERMINATED
         printf ' #METH: FOCE\n #TERM:\n0MINIMIZATION %s\n' $end > "$2"
-        printf 'TABLE NO. 1\n ITERATION THETA1 OBJ\n -1000000000 7.77E-01 5.5\n' > model.ext"#;
+        printf 'TABLE NO. 1\n ITERATION THETA1 OBJ\n -1000000000 7.77E-01 5.5\n -1000000004 0 0\n' > model.ext"#;
     let nmfe = write_program(&pk, "nmfe", nmfe);
     pk.fail(&["fit", "study.csv", "--engine", "nonmem"], "NONMEM is not set up");
     let settings =
