@@ -34,7 +34,10 @@ pub(crate) fn equations(text: &str) -> impl Iterator<Item = Equation<'_>> {
         let before = &text[text.ceil_char_boundary(sign.saturating_sub(LEFT_SIDE))..sign];
         let before = before.rsplit(['=', ';', '×', '*']).next()?;
         let names = MEASURES.find(before);
-        let found = names.last().filter(|found| found.term.is_structural())?;
+        // The F of `CL/F` is no name of its own.
+        let last =
+            names.iter().rfind(|found| !before[..found.span.start].trim_end().ends_with('/'));
+        let found = last.filter(|found| found.term.is_structural())?;
         let left = before[found.span.start..].trim_end();
         let name = Name::new(found.term, &before[found.span.end..], &QUALIFIERS.find(left));
         let after = &text[sign + 1..text.floor_char_boundary(sign + RIGHT_SIDE)];

@@ -83,6 +83,8 @@ pub(crate) enum Head {
     Final,
     Preliminary,
     Pooled,
+    Control,
+    Combination,
     Own,
     Cited,
     Source,

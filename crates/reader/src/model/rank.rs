@@ -10,7 +10,7 @@ use crate::{
     entry::Entry,
     measure::Measure,
     paper::Paper,
-    terms::{CUES, Cue, HEADS, Head, Part, TOPICS, Topic},
+    terms::{CUES, Cue, HEADS, Head, MATRICES, Part, TOPICS, Topic},
     vocabulary::Matches,
 };
 
@@ -27,7 +27,11 @@ const QUOTED_IN_ABSTRACT: f64 = 1.0;
 const BEST_FIT: f64 = 1.5;
 const SUMMARY_OF_ROWS: f64 = 0.75;
 const POOLED: f64 = 0.5;
+const INTRAVENOUS_ARM: f64 = 0.75;
+const IN_BLOOD: f64 = 1.0;
+const CONTROL_ARM: f64 = 0.5;
 // What speaks against it.
+const COMBINATION_ARM: f64 = -2.0;
 const IN_PROSE: f64 = -4.5;
 const PRELIMINARY: f64 = -4.5;
 const RESAMPLED: f64 = -4.0;
@@ -126,6 +130,8 @@ impl<'a> Judge<'a> {
             .is_some_and(|drug| set.heads.iter().any(|head| is_headed_by(head, drug)));
         let caption = self.paper.document.tables[index].caption.as_str();
         let caption_names_drug = self.drug.as_ref().is_some_and(|drug| is_headed_by(caption, drug));
+        let head_text = set.heads.join(" | ");
+        let arm = TOPICS.find(&head_text);
         let signs = [
             (
                 table.is_population_fit || table.topics.has(Topic::PopulationAnalysis),
@@ -141,6 +147,10 @@ impl<'a> Judge<'a> {
             (objective(set).is_some() && objective(set) == table.lowest_objective, BEST_FIT),
             (heads.has_any(&Head::CENTRES), SUMMARY_OF_ROWS),
             (heads.has(Head::Pooled), POOLED),
+            (arm.has(Topic::Intravenous), INTRAVENOUS_ARM),
+            (heads.has(Head::Control), CONTROL_ARM),
+            (!MATRICES.find(&head_text).is_empty(), IN_BLOOD),
+            (heads.has(Head::Combination), COMBINATION_ARM),
             (heads.has(Head::Preliminary) && !heads.has(Head::Final), PRELIMINARY),
             (
                 table.topics.has(Topic::Preliminary)

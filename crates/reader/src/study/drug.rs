@@ -13,6 +13,9 @@ const DISTINCTIVE_ENDING: usize = 6;
 const COMMON_ENDING: usize = 3;
 const CODE_NAME: usize = 4;
 const BESIDE_PHARMACOKINETICS: usize = 4;
+const IN_TITLE_OF_A_STUDY: usize = 2;
+const IN_CAPTION: usize = 3;
+const MOST_CAPTIONS: usize = 20;
 const MOST_FOR_REPEATS: usize = 4;
 const SHORTEST_NAME: usize = 6;
 const ENOUGH: usize = 6;
@@ -42,10 +45,17 @@ pub(crate) fn drug(paper: &Paper<'_>) -> Option<String> {
     let summary: Vec<_> = paper.summary().map(|passage| passage.text()).collect();
     let summary = summary.join(" ");
     let summary = &summary[..summary.floor_char_boundary(LONGEST_SUMMARY)];
+    // Of two drugs in a title, the one that was measured is in the captions of the results.
+    let captions =
+        paper.document.tables.iter().take(MOST_CAPTIONS).map(|table| table.caption.as_str());
+    let captions: Vec<_> =
+        captions.filter(|caption| TOPICS.find(caption).has(Topic::Pharmacokinetics)).collect();
+    let captions = captions.join(" ").to_lowercase();
     let title = paper.document.title.as_deref().unwrap_or_default();
-    let in_summary =
-        || paper.is_about(Topic::Pharmacokinetics).then(|| likeliest(summary, summary))?;
-    let word = likeliest(&title[..title.floor_char_boundary(LONGEST_SUMMARY)], summary)
+    let in_summary = || {
+        paper.is_about(Topic::Pharmacokinetics).then(|| likeliest(summary, summary, &captions))?
+    };
+    let word = likeliest(&title[..title.floor_char_boundary(LONGEST_SUMMARY)], summary, &captions)
         .or_else(in_summary)?;
     // A title may capitalise every word, so the abstract's spelling is the drug's own.
     let lower = word.to_lowercase();
@@ -53,7 +63,7 @@ pub(crate) fn drug(paper: &Paper<'_>) -> Option<String> {
 }
 
 /// The word of `text` that is most like the name of a drug, if any is enough so.
-fn likeliest<'a>(text: &'a str, summary: &str) -> Option<&'a str> {
+fn likeliest<'a>(text: &'a str, summary: &str, captions: &str) -> Option<&'a str> {
     let is_title = text != summary;
     let summary = summary.to_lowercase();
     let words = text.split(WORD_BREAKS).map(|word| word.trim_matches(['.', '?', ';', '-']));
@@ -67,15 +77,26 @@ fn likeliest<'a>(text: &'a str, summary: &str) -> Option<&'a str> {
         .skip_while(|word| !word.eq_ignore_ascii_case("of"))
         .find(|word| !is_common(word));
 
+    let is_about_kinetics = words.iter().any(is_kinetics);
     let score = |at: usize| {
         let word = words[at];
+        let (form, is_subject) = (form_score(word), is_title && subject == Some(&word));
         // A word with no telling form needs the surest place: "pharmacokinetics of lithium".
-        let (form, is_subject) = (form_score(word), subject == Some(&word));
-        let is_beside = is_subject || words.get(at + 1).is_some_and(is_kinetics);
-        let counts_place = is_title && is_beside && (form > 0 || is_subject);
-        let form = form + if counts_place { BESIDE_PHARMACOKINETICS } else { 0 };
-        let repeats = || summary.matches(&word.to_lowercase()).take(MOST_FOR_REPEATS).count();
-        if form == 0 || is_common(word) { 0 } else { form + repeats() }
+        if (form == 0 && !is_subject) || is_common(word) {
+            return 0;
+        }
+        let lower = word.to_lowercase();
+        let places = [
+            (
+                is_subject || (is_title && words.get(at + 1).is_some_and(is_kinetics)),
+                BESIDE_PHARMACOKINETICS,
+            ),
+            (is_title && is_about_kinetics, IN_TITLE_OF_A_STUDY),
+            (captions.contains(&lower), IN_CAPTION),
+        ];
+        let place: usize =
+            places.into_iter().filter(|(holds, _)| *holds).map(|(_, weight)| weight).sum();
+        form + place + summary.matches(&lower).take(MOST_FOR_REPEATS).count()
     };
     let (best, at) =
         (0..words.len()).rev().map(|at| (score(at), at)).max_by_key(|(score, _)| *score)?;

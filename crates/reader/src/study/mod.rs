@@ -37,7 +37,16 @@ pub(crate) struct Study<'a> {
 impl<'a> Study<'a> {
     pub fn new(paper: &'a Paper<'a>, drug: Option<&'a str>, sets: &[Set]) -> Self {
         let with_set = |votes: Votes, set: &Set| {
-            votes.with(&caption_topics(paper, set), 1).with(&TOPICS.find(&set.heads.join(" | ")), 1)
+            let mut heads = set.heads.join(" | ");
+            // An arm that has only an F makes no set, but has a head.
+            if let Source::Table(index) = set.source {
+                heads.extend(
+                    paper.document.tables[index]
+                        .row(0)
+                        .flat_map(|cell| [" | ", cell.text.as_str()]),
+                );
+            }
+            votes.with(&caption_topics(paper, set), 1).with(&TOPICS.find(&heads), 1)
         };
         let summary = paper.summary().flat_map(|passage| MATRICES.find(passage.text()).to_vec());
         Self {

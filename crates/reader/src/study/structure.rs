@@ -117,9 +117,11 @@ fn analysis(set: &Set, study: &Study<'_>, caption: &Matches<Topic>) -> Option<An
         || (set.has(ParameterKind::Ka) && text_names_structure);
 
     // Any two of these show that no model was fitted.
+    let is_whole_body =
+        matches!(volume, Some(Measure::TerminalVolume | Measure::SteadyStateVolume));
     let exposures = [Measure::Auc, Measure::Peak, Measure::PeakTime];
     let signs_of_no_model = [
-        set.is_tabled() && set.other(&exposures).is_some(),
+        set.is_tabled() && (set.other(&exposures).is_some() || is_whole_body),
         study.paper.mentions(Topic::NonCompartmental),
         !text_names_structure,
     ];

@@ -92,7 +92,10 @@ impl<'a> Reader<'a> {
                         spot.printed.contains(['*', '†', '‡']) || spot.printed != spot.text
                     });
                     let has_both = self.columns[next].words.has(Head::BetweenOccasion);
-                    let level = if is_marked && has_both { Level::Occasion } else { level };
+                    let says_so =
+                        spot.is_some_and(|spot| HEADS.find(&spot.text).has(Head::BetweenOccasion));
+                    let level =
+                        if says_so || (is_marked && has_both) { Level::Occasion } else { level };
                     let role = match &meaning.role {
                         Role::Typical => Some(Role::Variability(level, Scale::Unclear)),
                         other => entries.is_empty().then(|| other.clone()),

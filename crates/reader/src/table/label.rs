@@ -4,7 +4,7 @@ use pk_schemas::{Dimension, Unit};
 
 use super::{
     notes::definition,
-    unit::{units, unknown_unit, whole_unit},
+    unit::{units, unknown_unit, whole_unit, with_basis},
 };
 use crate::{
     equation::{Equation, thetas},
@@ -80,7 +80,7 @@ impl Label {
             name,
             partner,
             symbol,
-            unit: unit_text,
+            unit: unit_text.map(|unit| with_basis(unit, &text)),
             words,
             names_physiology,
             theta,

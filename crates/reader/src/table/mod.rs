@@ -20,6 +20,7 @@ use self::{
 };
 use crate::{
     entry::Entry,
+    equation::thetas,
     legible::{legible, loosened},
     measure::Measure,
     paper::Paper,
@@ -72,7 +73,8 @@ fn names_any(table: &Table, wanted: impl Fn(Measure) -> bool) -> bool {
             && text.len() <= spot::LONGEST_CELL
             && text.contains(char::is_alphabetic)
             && (MEASURES.find(&loosened(&legible(&cell.text))).terms().any(&wanted)
-                || is_unit_of_flow())
+                || is_unit_of_flow()
+                || thetas(text).next().is_some())
     })
 }
 

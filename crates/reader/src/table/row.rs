@@ -50,6 +50,10 @@ pub(super) fn meanings<'a, 'f>(
             let own = row.stub.iter().map(|spot| &spot.printed);
             let title = lender.into_iter().chain(own).cloned().collect::<Vec<_>>().join(" | ");
             let group = if role == Role::Typical { &above.group } else { &above.heading }.clone();
+            // A name with only its variability beside it heads the rows of its groups' values.
+            if has_own_name && role == Role::Typical && row.cells[0].is_none() {
+                (above.parent, above.heading) = (Some(label.clone()), Some(title.clone()));
+            }
             meanings.push(Meaning { row, label, title, role, group });
         }
     }

@@ -179,10 +179,15 @@ fn turned_block<'a>(heads: &[Line<'a>], body: &[Line<'a>]) -> Sheet<'a> {
         (0..first_named.min(MOST_HEADS)).filter(|at| *at == 0 || !is_count(at)).collect();
 
     let mut heading: Vec<_> = titles.iter().flat_map(|line| distinct(line).cloned()).collect();
-    let (mut group_heads, mut groups) = (Vec::new(), Vec::new());
+    let (mut group_heads, mut groups, mut latest_first) = (Vec::new(), Vec::new(), None);
     for line in body {
         if has_figures(line) {
-            let stub: Line<'a> = stubs.iter().map(|&at| line[at].clone()).collect();
+            let mut stub: Line<'a> = stubs.iter().map(|&at| line[at].clone()).collect();
+            // A dose is often printed once, for its rows "n", "Mean" and "SD".
+            if let [first, _, ..] = &mut stub[..] {
+                latest_first = first.take().or(latest_first);
+                first.clone_from(&latest_first);
+            }
             group_heads.push(heading.iter().chain(distinct(&stub)).cloned().collect());
             groups.push(line);
         } else {

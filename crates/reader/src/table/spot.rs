@@ -66,7 +66,13 @@ impl<'a> Spot<'a> {
 
 /// The value that a cell starts with. `5FU`, `95% CI` and `1st volume` are words.
 fn figure_in(text: &str) -> Option<Figure> {
-    let value = text.split_once('=').filter(|(left, _)| thetas(left).next().is_some());
+    // "θ1 = 3.2", "BSV: 24%".
+    let is_prefix = |left: &str| {
+        thetas(left).next().is_some()
+            || (left.len() < 5
+                && HEADS.find(left).has_any(&[Head::BetweenSubject, Head::BetweenOccasion]))
+    };
+    let value = text.split_once(['=', ':']).filter(|(left, _)| is_prefix(left));
     let value = value
         .map_or(text, |(_, right)| right)
         .trim_start_matches([' ', '<', '>', '≤', '≥', '~', '≈', '(', '[', '*']);

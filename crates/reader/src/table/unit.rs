@@ -9,7 +9,7 @@ use crate::figure::PrintedUnit;
 /// The units in a label: in brackets, after a comma or "in", in a cell of their own, or last.
 pub(super) fn units(text: &str) -> Vec<PrintedUnit> {
     let mut units: Vec<PrintedUnit> = Vec::new();
-    let starts = text.match_indices(['(', '[', ',', ';', '|', ' ']).map(|(at, _)| at + 1);
+    let starts = text.match_indices(['(', '[', ',', ';', '|', ' ', '/']).map(|(at, _)| at + 1);
     for start in std::iter::once(0).chain(starts) {
         let is_inside_last = units.last().is_some_and(|last| start <= last.span.end);
         if is_inside_last || text[start..].starts_with([' ', '(', '[']) {
@@ -25,7 +25,13 @@ pub(super) fn units(text: &str) -> Vec<PrintedUnit> {
             && before.rsplit(' ').next().is_some_and(|word| !word.starts_with(char::is_alphabetic));
         let is_subscript = text[..start].ends_with(',') && unit.span.len() == 1;
         let is_compound = text[unit.span.clone()].contains('/');
-        if !follows_number && !is_subscript && (is_closed || (is_opened && is_compound)) {
+        // Some journals divide a quantity by its unit: `Vz/L·kg−1`.
+        let is_a_basis = before.ends_with('/') && !text[unit.span.clone()].contains('·');
+        if !follows_number
+            && !is_a_basis
+            && !is_subscript
+            && (is_closed || (is_opened && is_compound))
+        {
             units.push(unit);
         }
     }
@@ -49,4 +55,14 @@ pub(super) fn unknown_unit(text: &str) -> Option<Range<usize>> {
         });
         (has_unit && inside.contains(['/', '^', '×'])).then(|| at + 1..at + 1 + inside.len())
     })
+}
+
+/// A unit with the basis that the rest of its label gives, as in `CL/kg (L/h)`.
+pub(super) fn with_basis(unit: String, rest_of_label: &str) -> String {
+    let is_per_kg =
+        ["/kg", "per kg", "/BW", "/WT"].iter().any(|basis| rest_of_label.contains(basis));
+    let lacks_basis = unit.parse::<Unit>().is_ok_and(|unit| {
+        unit.per.is_none() && matches!(unit.dimension, Dimension::Flow | Dimension::Volume)
+    });
+    if is_per_kg && lacks_basis { unit + "/kg" } else { unit }
 }
