@@ -5,7 +5,8 @@ SCALE ?= 1
 PYTHON_FILES = $(shell git ls-files '*.py')
 IGNORED = cargo test --workspace --tests -- --ignored
 
-.PHONY: help run test lint test-real accuracy bench bench-runtime bench-models bench-simulation faults fuzz
+.PHONY: help run test lint test-real accuracy bench bench-runtime bench-models bench-simulation \
+	bench-desk bench-postgres faults fuzz
 
 help: ## List these targets
 	@grep -hE '^[a-z-]+:.*## ' $(MAKEFILE_LIST) | sed -E 's/:.*## /\t/' | expand -t 18
@@ -29,13 +30,15 @@ test-real: ## Test against real servers and compilers, installed into .component
 	scripts/check-requests.sh
 	scripts/with-pds.sh $(IGNORED) real_pds
 	$(IGNORED) real_judges real_fits
+	scripts/with-postgres.sh $(IGNORED) real_postgres
+	scripts/check-desk.sh target/debug/pk-agent
 
 accuracy: ## Score the built-in reader on SHARED/corpus, and read the real NONMEM output in SHARED/nonmem
 	cargo test --workspace --no-run
 	python3 scripts/accuracy.py target/debug/pk-agent $(SHARED)/corpus
 	target/debug/examples/check_nonmem $(SHARED)/nonmem
 
-bench: bench-runtime bench-models bench-simulation ## Run every benchmark below
+bench: bench-runtime bench-models bench-simulation bench-desk bench-postgres ## Run every benchmark below
 
 bench-runtime: .components/langgraph/installed ## Time the runtime beside LangGraph and two Rust peers
 	cargo build --release --package pk-bench
@@ -51,8 +54,17 @@ bench-simulation: ## Time the simulation beside rxode2
 	scripts/with-r.sh Rscript crates/pharmacometrics/examples/simulation_speed.R \
 		target/release/examples/simulation_speed
 
-faults: ## Kill a process at 5,000 random moments, and audit what is left
+bench-desk: ## Time the web server over 100,000 threads
+	cargo bench --package pk-server --bench load -- 100000
+
+bench-postgres: .components/langgraph-postgres/installed ## Time Postgres and workers beside LangGraph
+	cargo build --release --package pk-postgres --example postgres-bench
+	scripts/with-postgres.sh .components/langgraph-postgres/bin/python bench/postgres.py
+
+faults: ## Kill processes on SQLite, and workers and Postgres under 10,000 threads; audit what is left
 	KILLS=5000 cargo test --package pk-store -- --nocapture g11_kills
+	THREADS=10000 scripts/with-postgres.sh cargo test --package pk-postgres -- \
+		--ignored --nocapture real_postgres_faults
 
 fuzz: ## Feed the document parsers a million damaged files, for a few minutes
 	PROPTEST_CASES=150000 PROPTEST_RNG_SEED=17 cargo test --release --package pk-documents \
@@ -61,6 +73,7 @@ fuzz: ## Feed the document parsers a million damaged files, for a few minutes
 .components/lint/installed: scripts/lint-requirements.txt
 .components/langgraph/installed: bench/requirements.txt
 .components/langchain/installed: bench/model_calls/requirements.txt
+.components/langgraph-postgres/installed: bench/postgres-requirements.txt
 .components/%/installed:
 	python3 -m venv $(@D)
 	$(@D)/bin/pip install --quiet --requirement $<

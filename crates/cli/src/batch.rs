@@ -1,5 +1,6 @@
 //! Working through many papers: on all cores, in a fixed amount of memory, past any bad file.
 
+use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Result, ensure};
@@ -42,6 +43,8 @@ pub fn papers_in(paths: &[PathBuf]) -> Result<Vec<PathBuf>> {
             path.display()
         );
     }
+    let mut seen = HashSet::new();
+    papers.retain(|path| seen.insert(path.clone()));
     Ok(papers)
 }
 

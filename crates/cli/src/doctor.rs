@@ -37,6 +37,12 @@ async fn examine(options: &Options, settings: &Settings) -> Vec<Diagnosis> {
         Ok(resources) => findings.extend(resources.gateway.diagnose().await),
         Err(error) => findings.push(verdict("prompts", Err(error))),
     }
+    let search = settings.search().map(|search| pk_tools::Search::new(search).name().to_owned());
+    let no_account = || "no account, so posts go to a file".to_owned();
+    let bluesky =
+        settings.bluesky().map(|account| account.map_or_else(no_account, |a| a.to_string()));
+    findings.push(verdict("search", search.map_err(Into::into)));
+    findings.push(verdict("bluesky", bluesky.map_err(Into::into)));
     findings.extend(pk_fitting::diagnose(&settings.fitting()));
     findings
 }

@@ -135,7 +135,7 @@ impl Gateway<'_> {
 
 fn describe_role(role: Role, ids: &[ModelId]) -> Diagnosis {
     match (ids, role) {
-        ([], Role::Agent | Role::Fitter) => {
+        ([], Role::Agent) => {
             Diagnosis::new(role, Health::Warning, "no model, so it cannot run")
                 .mended_by("set LLM_MODEL in .env, such as ollama:qwen3:8b")
         }

@@ -160,7 +160,7 @@ async fn first_to_answer(
             Err(error) if error.calls_for_fallback() && !listener.has_heard() => error,
             settled => return settled,
         };
-        tracing::warn!("{}; falling back to {}", earlier.message, fallback.id);
+        tracing::warn!("{:?}; falling back to {}", earlier.kind, fallback.id);
         outcome = match fallback.answer(request, temperature, &mut listener).await {
             Ok(reply) => Ok(Reply {
                 usage: [earlier.usage, reply.usage].into_iter().sum::<Usage>(),

@@ -137,7 +137,8 @@ impl RemoteModel {
             if !will_retry {
                 return Err(error.explained(&self.settings).after_using(usage));
             }
-            tracing::warn!("{}: {error}; trying again", self.id);
+            // The provider's own words stay out of logs, since they may quote the prompt.
+            tracing::warn!("{}: {:?}; trying again", self.id, error.kind);
             backoff = (backoff * 2).min(LONGEST_BACKOFF);
         }
     }

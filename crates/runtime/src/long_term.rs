@@ -41,7 +41,7 @@ impl<D> Ctx<D> {
 }
 
 /// The newest entries on a shelf whose words hold every word of `query`, in any letter case.
-/// Entries of a thread that was cancelled are left out. In a node, call it inside a step.
+/// Entries of a cancelled or damaged thread are left out. In a node, call it inside a step.
 pub async fn recall<T: DeserializeOwned>(
     store: &dyn Store,
     shelf: &str,
@@ -53,7 +53,13 @@ pub async fn recall<T: DeserializeOwned>(
     for MemoryInfo { key, thread } in
         store.memories(MemoryFilter { shelf: shelf.to_owned(), pieces, limit }).await?
     {
-        let log = Log::load(store, thread).await?;
+        let log = match Log::load(store, thread).await {
+            Err(damage @ Error::Tampered { .. }) => {
+                tracing::warn!("an entry is left out, because {damage}");
+                continue;
+            }
+            log => log?,
+        };
         let found = log.records().iter().rev().find_map(|record| match &record.event {
             Event::Remembered(entry) if entry.shelf == shelf && entry.key == key => {
                 Some((record.at, entry))

@@ -1,13 +1,13 @@
 //! The commands that go over many threads: `inbox`, `threads` and `verify`.
 
-use anyhow::Result;
+use anyhow::{Result, ensure};
 use jiff::Timestamp;
 use jiff::tz::TimeZone;
+use pk_runtime::Digest;
 use pk_runtime::log::Log;
 use pk_runtime::store::{AskFilter, AskInfo, ThreadFilter, ThreadInfo, find_thread};
-use pk_runtime::{Digest, Error};
 use serde::Serialize;
-use serde_json::json;
+use serde_json::{Value, json};
 
 use crate::{AlreadyReported, Terminal, output};
 
@@ -84,20 +84,11 @@ impl Terminal {
             Some(prefix) => vec![find_thread(&*self.store, prefix).await?],
             None => self.store.threads(ThreadFilter::default()).await?,
         };
-        if threads.is_empty() {
-            output::note("There are no threads to verify.");
-        }
+        // A mistyped `--store` must not pass for an intact one.
+        ensure!(!threads.is_empty(), "this store has no threads to verify");
         let mut all_hold = true;
-        for ThreadInfo { id: thread, .. } in threads {
-            let checked = Log::load(&*self.store, thread).await.and_then(|log| match kept {
-                Some(kept) if log.records().iter().all(|record| record.digest != kept) => {
-                    Err(Error::Tampered {
-                        thread,
-                        problem: format!("it never had the digest {kept}"),
-                    })
-                }
-                _ => Ok((log.records().len(), log.digest())),
-            });
+        for listed in threads {
+            let (thread, checked) = (listed.id, self.audit(&listed, kept).await);
             all_hold &= checked.is_ok();
             match (checked, self.json) {
                 (Ok((events, digest)), true) => output::json(
@@ -113,6 +104,40 @@ impl Terminal {
             }?;
         }
         if all_hold { Ok(()) } else { Err(AlreadyReported.into()) }
+    }
+
+    /// Checks a thread's chain, its listed status and its files. Gives its length and its digest.
+    async fn audit(&self, listed: &ThreadInfo, kept: Option<Digest>) -> Result<(usize, Digest)> {
+        let log = Log::load(&*self.store, listed.id).await?;
+        if let Some(kept) = kept {
+            ensure!(
+                log.records().iter().any(|record| record.digest == kept),
+                "it never had the digest {kept}"
+            );
+        }
+        let (status, is_unchanged) = (listed.status, listed.events == log.records().len() as u64);
+        let is_mislisted = is_unchanged && status.is_over() && status != log.status();
+        ensure!(!is_mislisted, "it is listed as {status}, which its events do not show");
+        for digest in files_in(&log.state_json()?.into()) {
+            let bytes = self.store.file(digest).await?;
+            ensure!(
+                bytes.map(Digest::of) == Some(digest),
+                "its file {digest} is missing or was altered"
+            );
+        }
+        Ok((log.records().len(), log.digest()))
+    }
+}
+
+/// A state names a stored file by a field `sha256`.
+fn files_in(state: &Value) -> Vec<Digest> {
+    match state {
+        Value::Array(items) => items.iter().flat_map(files_in).collect(),
+        Value::Object(fields) => {
+            let own = state["sha256"].as_str().and_then(|digest| digest.parse().ok());
+            own.into_iter().chain(fields.values().flat_map(files_in)).collect()
+        }
+        _ => Vec::new(),
     }
 }
 

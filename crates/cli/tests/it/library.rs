@@ -18,6 +18,8 @@ fn only_the_latest_approval_of_a_model_is_found() {
     pk.run(&["edit", field(&fork, "ask"), "--set", "CL=0.4 L/h", "--reason", "Erratum"]);
     let listed = pk.run(&["library", "drugamab"]).stdout;
     assert!(listed.contains("CL 0.4 L/h") && !listed.contains("0.35"), "{listed}");
+    let rerun = pk.run(&["extract", "paper.md", "paper.md", "--json"]).line();
+    assert_eq!(rerun["thread"], fork["thread"], "a rerun shows the correction");
     assert!(pk.run(&["library", "warfarin"]).stderr.contains("Nothing was found"));
 }
 

@@ -53,3 +53,12 @@ fn a_model_without_its_key_stops_only_what_needs_it() {
         "{broken:?}"
     );
 }
+
+#[tokio::test(flavor = "multi_thread")]
+async fn a_paper_that_was_to_stay_private_is_not_sent_when_it_is_read_again() {
+    let pk = pk_agent();
+    let draft = pk.json(&["extract", "paper.md"]);
+    let server = MockServer::start(Provider::Anthropic, []).await;
+    let fork = pk.with(server.variables()).json(&["fork", field(&draft, "thread"), "--at", "0"]);
+    assert_eq!((&fork["read_by"], server.requests().len()), (&draft["read_by"], 0));
+}

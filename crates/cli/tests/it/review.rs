@@ -129,3 +129,33 @@ fn the_workflow_draws_itself() {
     assert!(pk.run(&["graph", "extract"]).stdout.contains("-.->|SentBack|"));
     assert!(pk.run(&["graph", "extract", "--svg"]).stdout.contains(">reviewer<"));
 }
+
+#[test]
+fn an_edit_that_looks_like_a_slip_is_asked_about() {
+    let pk = pk_agent();
+    let slip = |draft: &serde_json::Value| {
+        pk.json(&["edit", field(draft, "ask"), "--set", "CL=400 L/h", "--reason", "Erratum"])
+    };
+    let doubted = slip(&pk.json(&["extract", "paper.md"]));
+    assert!(
+        pk.run(&["show", field(&doubted, "thread")]).stdout.contains("from 0.35 L/h to 400 L/h")
+    );
+    let again = pk.json(&["answer", field(&doubted, "ask"), "false"]);
+    assert_eq!(
+        (field(&again, "status"), &parameter(&again, "CL")["value"]),
+        ("waiting", &0.35.into())
+    );
+    let done = pk.json(&["approve", field(&slip(&again), "ask")]);
+    assert_eq!((field(&done, "status"), &parameter(&done, "CL")["value"]), ("done", &400.0.into()));
+}
+
+#[test]
+fn verify_checks_files_and_listed_statuses_too() {
+    for damage in ["UPDATE files SET bytes = x'41'", "UPDATE threads SET status = 'done'"] {
+        let pk = pk_agent();
+        pk.fail(&["verify"], "no threads");
+        pk.run(&["extract", "paper.md"]);
+        rusqlite::Connection::open(pk.file("threads.db")).unwrap().execute(damage, []).unwrap();
+        assert!(pk.fail(&["verify"], "").stdout.contains("BROKEN"), "{damage}");
+    }
+}

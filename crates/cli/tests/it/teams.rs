@@ -123,7 +123,6 @@ mod on_postgres {
     }
 }
 
-#[cfg(feature = "opentelemetry")]
 #[test]
 fn a_trace_names_the_thread_and_its_nodes_but_nothing_of_the_paper() {
     use std::io::{BufRead, BufReader, Read, Write};

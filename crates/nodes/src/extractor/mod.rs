@@ -64,6 +64,10 @@ impl Extractor {
         Self { examples: examples::text(fit_to_show), ..self.clone() }
     }
 
+    pub(crate) fn without_model(&self) -> Self {
+        Self { llm: None, ..self.clone() }
+    }
+
     /// The `provider:model` of the second reader, if there is one.
     pub fn model_id(&self) -> Option<&str> {
         self.llm.as_ref().map(Llm::id)

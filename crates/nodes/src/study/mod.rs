@@ -89,7 +89,12 @@ impl Study {
 
 /// Reads the paper, and drafts its PK models with the evidence for every number.
 pub async fn extract(ctx: Ctx<Deps>, study: Arc<Study>) -> Result<StudyUpdate> {
-    let extractor = &ctx.deps().extractor;
+    // A paper that was to be read without a model goes to none, wherever its thread is resumed,
+    // until a reviewer sends it back with a comment for one.
+    let extractor = match study.second_reader {
+        None if study.comments.is_empty() => &ctx.deps().extractor.without_model(),
+        _ => &ctx.deps().extractor,
+    };
     // A thread can be resumed under other settings, and must not lose its second reading unnoticed.
     if let (Some(model), None) = (&study.second_reader, extractor.model_id()) {
         bail!(Fatal(format!(

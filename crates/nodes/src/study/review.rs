@@ -2,8 +2,8 @@
 
 use pk_pharmacometrics::apply_review;
 use pk_runtime::prelude::*;
-use pk_runtime::{AskId, Digest};
-use pk_schemas::{Extraction, Finding, Review, Severity};
+use pk_runtime::{AskId, Digest, Reply};
+use pk_schemas::{Extraction, Finding, Origin, Review, Severity};
 use serde::{Deserialize, Serialize};
 
 use super::text::DraftText;
@@ -28,7 +28,7 @@ impl Question for DraftReview {
     fn check(&self, review: &Review) -> Result<(), String> {
         let before = &self.draft.extraction;
         let after = apply_review(before, review, "").map_err(|error| error.to_string())?;
-        match new_error(before, &after) {
+        match new_finding(before, &after, Severity::Error) {
             Some(error) => Err(format!("the edit cannot be right. {}", error.message)),
             None => Ok(()),
         }
@@ -45,9 +45,15 @@ impl Question for DraftReview {
     }
 }
 
-fn new_error<'a>(before: &Extraction, after: &'a Extraction) -> Option<&'a Finding> {
-    let mut errors = after.findings.iter().filter(|finding| finding.severity == Severity::Error);
-    errors.find(|error| !before.findings.contains(error))
+fn new_finding<'a>(
+    before: &Extraction,
+    after: &'a Extraction,
+    severity: Severity,
+) -> Option<&'a Finding> {
+    after
+        .findings
+        .iter()
+        .find(|finding| finding.severity == severity && !before.findings.contains(finding))
 }
 
 /// An expert's answer, as the state keeps it.
@@ -84,15 +90,11 @@ pub enum Verdict {
 /// Asks an expert about the draft. The graph must declare the question [`DraftReview`].
 pub async fn review<D>(ctx: Ctx<D>, study: Arc<Study>) -> Result<(StudyUpdate, Verdict)> {
     let question = DraftReview { paper: study.paper.clone(), draft: study.draft()?.clone() };
-    // The thread stops here, perhaps for weeks. When the answer comes, this node runs again.
-    let reply = ctx.ask("review", &question).await?;
+    let (reply, extraction) = decide(&ctx, &question).await?;
 
     let (update, verdict) = match &reply.answer {
         Review::Approve {} => (Study::update(), Verdict::Approved),
         Review::Edit { .. } => {
-            // The edit is applied to the very draft that was shown.
-            let extraction =
-                apply_review(&question.draft.extraction, &reply.answer, &reply.by.name)?;
             (Study::update().draft(Draft { extraction, ..question.draft }), Verdict::Approved)
         }
         Review::SendBack { reason } => {
@@ -109,4 +111,39 @@ pub async fn review<D>(ctx: Ctx<D>, study: Arc<Study>) -> Result<(StudyUpdate, V
     }
     let signed_off = approved.map(|draft| draft.extraction.clone());
     Ok((update.decision(decision).signed_off(signed_off), verdict))
+}
+
+/// The expert's answer, and the draft as it leaves it.
+async fn decide<D>(ctx: &Ctx<D>, question: &DraftReview) -> Result<(Reply<Review>, Extraction)> {
+    let (shown, mut name, mut tries) = (&question.draft.extraction, "review".to_owned(), 1);
+    loop {
+        // The thread stops here, perhaps for weeks. When the answer comes, the node runs again.
+        let reply = ctx.ask(&name, question).await?;
+        // An edit is applied to the very draft that was shown.
+        let edited = apply_review(shown, &reply.answer, &reply.by.name)?;
+        let Some(doubt) = likely_slip(shown, &edited) else { return Ok((reply, edited)) };
+        if ctx.ask(&format!("{name} confirmed"), &Confirm::new(doubt)).await?.answer {
+            return Ok((reply, edited));
+        }
+        tries += 1;
+        name = format!("review {tries}");
+    }
+}
+
+/// An approval is final, so an edit that looks like a slipped point or unit is asked about first.
+fn likely_slip(before: &Extraction, after: &Extraction) -> Option<String> {
+    let warning = new_finding(before, after, Severity::Warning)?;
+    let moved = after.models.first()?.parameters.iter().find_map(|edited| {
+        let old = before.models.first()?.parameter(edited.kind())?;
+        let fold = (edited.value()? / old.value()?).log10().abs();
+        (edited.origin != Origin::Paper && fold > 0.95).then_some((old, edited))
+    });
+    let (old, edited) = moved?;
+    Some(format!(
+        "Your edit takes {} from {} to {}. {} Approve it all the same?",
+        edited.name(),
+        old.quantity,
+        edited.quantity,
+        warning.message
+    ))
 }

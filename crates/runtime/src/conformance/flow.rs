@@ -198,6 +198,13 @@ pub async fn streams_deliver_everything_and_wait_for_the_listener(
     );
     assert_eq!(stream.outcome().await?.status, Status::Done);
 
+    // A listener that is away for long does not cost the thread its lease.
+    let mut stream = graph.stream(dose(1.0));
+    let Some(RunEvent::Opened { thread }) = stream.next().await else { bail!("it should open") };
+    while !matches!(stream.next().await, Some(RunEvent::Token { .. })) {}
+    tokio::time::sleep(store.lease_time() * 3 / 2).await;
+    assert!(matches!(graph.resume(thread).await, Err(Error::Busy(_))));
+
     let (mut states, mut doses) = (titration(&store, 10)?.invoke(dose(10.0)).states(), Vec::new());
     while let Some(state) = states.next().await {
         doses.push(state.dose);

@@ -50,6 +50,17 @@ pub async fn g14_two_writers_of_a_field_leave_the_thread_readable(
 
     let (mended, _) = over(&store, vec![1, 2], |_, key| async move { Ok(note(key)) })?;
     assert_eq!(mended.resume(thread).await?.state.notes, ["1", "2", "last"]);
+
+    let nested = |child: &Graph<Trial>| {
+        let mut g = Graph::<Trial>::builder("study", ());
+        let notes_of = |arm: Trial| Trial::update().notes(arm.notes);
+        let arm = g.subgraph("arm", child.as_node(|_| dose(7.0), notes_of));
+        g.edge(START, arm);
+        g.edge(arm, END);
+        g.build(store.clone())
+    };
+    let thread = failed_with(nested(&graph)?.invoke(dose(0.0)).await, "both set `dose`");
+    assert_eq!(nested(&mended)?.resume(thread).await?.state.notes, ["1", "2", "last"]);
     Ok(())
 }
 

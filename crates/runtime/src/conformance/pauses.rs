@@ -149,5 +149,11 @@ pub async fn breakpoints_stop_before_and_after_a_node(store: SharedStore) -> Res
     assert_eq!(after.state.notes, ["1"]);
     let done = graph.answer(only_question(&after), "continue", reviewer()).await?;
     assert_eq!((done.status, runs.count()), (Status::Done, 1));
+
+    // A fork does not inherit leave to pass a breakpoint.
+    let fork = graph.fork(done.thread, 1, |_| {}).await?;
+    assert_eq!(graph.resume(fork.thread).await?.questions, fork.questions);
+    let done = graph.answer(only_question(&fork), Proceed::Continue, reviewer()).await?;
+    assert_eq!((done.status, runs.count()), (Status::Done, 1));
     Ok(())
 }

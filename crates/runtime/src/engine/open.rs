@@ -123,7 +123,12 @@ fn fork<S: State>(
         _ => None,
     });
     let (digest, later_effects) = (log.records()[end - 1].digest, later_effects.collect());
-    let origin = Origin { thread: log.thread(), checkpoint, digest, later_effects };
+    let after = position.previous.clone();
+    let origin = Origin { thread: log.thread(), checkpoint, after, digest, later_effects };
+    // Whoever looks for the original by its key finds this newer word on the same matter.
+    if options.key.is_none() && log.started().request.is_none() {
+        options.key.clone_from(&log.started().key);
+    }
     options.title.get_or_insert_with(|| log.started().title.clone());
     new_thread(graph, &state, options, Some((origin, position)))
 }

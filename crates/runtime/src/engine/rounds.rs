@@ -33,7 +33,8 @@ impl<'a, S: State> Frame<'a, S> {
     pub fn take_input(&mut self, input: Vec<Change>, place: Option<Position>) -> Result<(), Stop> {
         let mut checkpoint = self.merge(vec![NodeUpdate::input(input)])?;
         match place {
-            Some(Position { next, arrived, rejected, .. }) => {
+            Some(Position { previous, next, arrived, rejected, .. }) => {
+                self.position.next = previous;
                 checkpoint = Checkpoint { next, arrived, rejected, ..checkpoint };
             }
             None => self.plan.wiring.follow(&[], &mut checkpoint),
@@ -191,7 +192,11 @@ pub(crate) async fn run_subgraph<S: State>(
         Ok(()) => Ok(Arc::unwrap_or_clone(frame.state)),
         Err(Stop::Paused) => task.park().await,
         Err(Stop::Failed(Some(inner), error)) => Err(error.context(inner)),
-        Err(Stop::Failed(None, error)) => Err(error),
+        Err(Stop::Failed(None, error)) => {
+            // As in the thread's own graph, this lets mended nodes return new updates.
+            task.journal.defer(Event::Failed { task: None, error: format!("{error:#}") });
+            Err(error)
+        }
         Err(Stop::Store(error)) => Err(error.into()),
     }
 }

@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use tokio::sync::mpsc::Sender;
+use tokio::task::JoinSet;
 use tracing::Instrument;
 
 use super::open::{Follows, Opened, Options, Request, open, require_done};
@@ -160,19 +161,20 @@ impl<S: State> Session<'_, S> {
         if self.is_finished {
             return Ok(());
         }
-        let journal = self.frame.journal;
-        let heartbeat = async {
+        // In a task of its own, so that a slow listener or a busy node does not cost the lease.
+        let (journal, mut heartbeat) = (self.frame.journal.clone(), JoinSet::new());
+        heartbeat.spawn(async move {
             loop {
                 tokio::time::sleep(journal.store.lease_time() / 5).await;
                 if let Err(error) = journal.renew().await {
                     return error;
                 }
             }
-        };
+        });
         tokio::select! {
             biased;
             ended = self.frame.run() => ended,
-            error = heartbeat => Err(Stop::Store(error)),
+            Some(Ok(error)) = heartbeat.join_next() => Err(Stop::Store(error)),
         }
     }
 

@@ -105,6 +105,12 @@ pub(super) async fn run(
             Err(error) => error,
         };
         task.watch.lock().over = true;
+        if error.downcast_ref().is_some_and(tokio::task::JoinError::is_cancelled)
+            && is_shutting_down().await
+        {
+            // That is no fault of the node's: the thread is left as interrupted.
+            return pending().await;
+        }
         if let Some(error) = journal.broken() {
             return Err(Stop::Store(error));
         }
@@ -116,6 +122,10 @@ pub(super) async fn run(
         journal.record(Event::Retried { task, error }).await?;
         Box::pin(tokio::time::sleep(wait)).await;
     }
+}
+
+async fn is_shutting_down() -> bool {
+    tokio::task::spawn_blocking(|| ()).await.is_err()
 }
 
 /// Polls the node until it returns, or until it can only wait for a person, which gives `None`.

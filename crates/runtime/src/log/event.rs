@@ -86,6 +86,8 @@ pub struct Origin {
     pub thread: ThreadId,
     /// Its checkpoint.
     pub checkpoint: u64,
+    /// The nodes that had just run, whose breakpoints hold for the fork too.
+    pub after: Vec<Name>,
     /// Its digest at that checkpoint.
     pub digest: Digest,
     /// The last result of each effect that it had finished after that checkpoint, by name.

@@ -27,6 +27,10 @@ impl Position {
                 position.advance(checkpoint);
             } else if let Event::Migrated(migrated) = event {
                 position.rename(&migrated.renamed);
+            } else if let Event::Started(started) = event
+                && let Some(origin) = &started.origin
+            {
+                position.next.clone_from(&origin.after);
             }
         }
         position
