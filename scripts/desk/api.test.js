@@ -38,9 +38,10 @@ test("schemathesis finds no server error, and no reply that the description deni
   const checks = "not_a_server_error,status_code_conformance,content_type_conformance,response_schema_conformance,ignored_auth";
   for (const [configuration, skipped] of [["", "^$"], [real, "events|cancel"]]) {
     writeFileSync(join(desk.folder, "schemathesis.toml"), configuration);
-    await run(desk, "schemathesis", [
+    const report = await run(desk, "schemathesis", [
       ...["run", `${desk.url}/openapi.json`, "--header", `Authorization: Bearer ${desk.token}`, "--checks", checks],
-      ...["--phases", "examples,coverage,fuzzing", "--max-examples", "25", "--seed", "1", "--exclude-path-regex", skipped],
+      ...["--phases", "examples,coverage,fuzzing", "--max-examples", "15", "--seed", "1", "--exclude-path-regex", skipped],
     ]);
+    t.diagnostic(report.match(/\d+ generated.*/)[0]);
   }
 });

@@ -83,7 +83,7 @@ test("a paper goes from upload, through an edit and approval by keyboard, to a d
   await assertAccessible(page);
   const [download] = await Promise.all([page.waitForEvent("download"), page.click("text=csv")]);
   assert.match(download.suggestedFilename(), /^examplinib-\w+\.csv$/i);
-  assert.match(readFileSync(await download.path(), "utf8"), /,90,L,.*,0\.25,h,/s);
+  assert.match(readFileSync(await download.path(), "utf8"), /V\/F,90(\.0)?,L,.*tlag,0\.25,h,/s);
 
   for (const path of ["/library?q=examplinib", "/threads", "/threads/0000000000000000"]) {
     await page.goto(desk.url + path);
@@ -109,6 +109,18 @@ test("the second reviewer is told who was first, and keeps their edits", async (
   assert.equal(await second.inputValue("#value-CL"), "13 L/h");
   await second.reload();
   await sees(second, "#edits", "CL=13 L/h");
+});
+
+test("a drastic edit leads to its confirmation, and is not called approved", async (t) => {
+  const page = await visit(t, (await Desk.open(t)).firstLink);
+  await review(page, `${process.env.PROJECT}/data/sample_paper.md`);
+  await page.fill("#value-CL", "350 L/h");
+  await page.click("[data-decision=approve]");
+  await page.getByLabel("Your reason").fill("A slip of the unit.");
+  await page.keyboard.press("Enter");
+  await page.getByRole("radio", { name: "no" }).check();
+  await page.click("text=Send the answer");
+  assert.equal(await page.inputValue("#value-CL"), "0.35 L/h");
 });
 
 test("a PMC id is fetched, and a value in prose is marked in its sentence", async (t) => {
@@ -151,6 +163,22 @@ test("a form comes from a schema, and a thread that fails says why", async (t) =
   await page.click("[data-workflow=research] button");
   await sees(page, ".notice.error", "model");
   await sees(page, "button", "Resume");
+});
+
+test("a data set is uploaded, and its script is shown and answered through a form", async (t) => {
+  const page = await visit(t, (await Desk.open(t)).firstLink);
+  await page.getByText("fit", { exact: true }).click();
+  await page.setInputFiles("[data-workflow=fit] [name=data]", `${process.env.PROJECT}/data/sample_study.csv`);
+  await page.click("[data-workflow=fit] button");
+  await page.click("text=Answer: script review", { timeout: 120_000 });
+  await sees(page, ".diff", "nlmixr2");
+  await page.getByRole("radio", { name: /^edit/i }).check();
+  assert.match(await page.inputValue("[name=script]"), /nlmixr2/);
+  await assertAccessible(page);
+  await page.getByRole("radio", { name: /^reject/i }).check();
+  await page.fill("[name=reason]", "Not today.");
+  await page.click("text=Send the answer");
+  await sees(page, "h1", "rejected");
 });
 
 test("after a kill and a restart, a running thread goes on, and its page follows", async (t) => {

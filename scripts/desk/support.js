@@ -28,7 +28,7 @@ export class Desk {
     }).listen(0, "127.0.0.1");
     await once(desk.mock, "listening");
     const mock = `http://127.0.0.1:${desk.mock.address().port}`;
-    const env = { HOME: desk.folder, PK_AGENT_STORE: "threads.db", LLM_MODEL: model, EUROPE_PMC_BASE_URL: mock, OPENAI_COMPATIBLE_BASE_URL: mock };
+    const env = { PATH: process.env.PATH, HOME: desk.folder, PK_AGENT_STORE: "threads.db", LLM_MODEL: model, EUROPE_PMC_BASE_URL: mock, OPENAI_COMPATIBLE_BASE_URL: mock };
     desk.options = { cwd: desk.folder, env };
     test.after(async () => {
       await desk.kill();

@@ -32,22 +32,28 @@ pub struct Arguments {
     /// The interface on which that proxy reaches the desk
     #[arg(long, value_name = "IP", default_value = "127.0.0.1", requires = "public_url")]
     address: IpAddr,
+    /// Offer the fitting workflows there too, whose scripts reviewers can edit and run on this machine
+    #[arg(long, requires = "public_url")]
+    allow_scripts: bool,
 }
 
 pub async fn run(
-    Arguments { port, public_url, address }: Arguments,
+    Arguments { port, public_url, address, allow_scripts }: Arguments,
     options: &Options,
 ) -> Result<()> {
     let Terminal { settings, store, user, .. } = Terminal::open(options).await?;
     // A model that is set up wrongly stops the start, and not the first paper.
     Resources::new(&settings)?.study()?;
     let mut desk = Desk::new(store.clone());
+    let runs_scripts = public_url.is_none() || allow_scripts;
     if let Some(url) = public_url {
         desk = desk.behind_proxy(&url, address)?;
     }
     let jobs = Arc::new(Jobs { settings, store });
     for (name, _) in pk_registry::WORKFLOWS {
-        desk = desk.offer(offer(name, jobs.clone()));
+        if runs_scripts || engine_of(name).is_none() {
+            desk = desk.offer(offer(name, jobs.clone()));
+        }
     }
     if !options.json {
         return desk.serve(port, &user.name).await;
@@ -73,8 +79,9 @@ fn offer(name: &'static str, jobs: Arc<Jobs>) -> Offer {
         "extract" => offer.starts(move |input| extract(jobs.clone(), input)),
         "research" => offer.starts(move |input| research(jobs.clone(), input)),
         "publish_post" => offer.starts(move |input| publish_post(jobs.clone(), input)),
-        _ if name == Engine::Nlmixr2.workflow() => fitting(offer, jobs, Engine::Nlmixr2),
-        _ if name == Engine::Nonmem.workflow() => fitting(offer, jobs, Engine::Nonmem),
+        _ if let Some(engine) = engine_of(name) => offer
+            .starts(move |input| fit(jobs.clone(), engine, input))
+            .on_cancel(pk_fitting::stop_jobs),
         _ => offer,
     }
 }
@@ -142,8 +149,8 @@ struct FitInput {
     task: Option<String>,
 }
 
-fn fitting(offer: Offer, jobs: Arc<Jobs>, engine: Engine) -> Offer {
-    offer.starts(move |input| fit(jobs.clone(), engine, input)).on_cancel(pk_fitting::stop_jobs)
+fn engine_of(workflow: &str) -> Option<Engine> {
+    [Engine::Nlmixr2, Engine::Nonmem].into_iter().find(|engine| engine.workflow() == workflow)
 }
 
 async fn fit(jobs: Arc<Jobs>, engine: Engine, FitInput { data, task }: FitInput) -> Result<Start> {

@@ -22,7 +22,7 @@ export function show(evidence) {
 }
 
 function quote(evidence) {
-  if (!evidence) return $("#evidence").replaceChildren(element("p", { className: "muted" }, "Choose a value to see where it is in the paper."));
+  if (!evidence) return $("#evidence").replaceChildren();
   const { where, page, row_group, column_heads = [], caption, footnotes = [] } = evidence;
   const place = [where, page && `page ${page}`, row_group && `under ${row_group}`, column_heads.length && `column ${column_heads.join(" › ")}`];
   $("#evidence").replaceChildren(
@@ -80,10 +80,17 @@ function drawBox(source, kind) {
   return page.appendChild(box);
 }
 
+/** A table that fits keeps its heads in view. A wider one scrolls sideways, to the cell. */
+function frame(grid, cell) {
+  grid.classList.toggle("fits", $("table", grid).offsetWidth <= grid.clientWidth);
+  for (const head of $$("th", grid)) head.style.top = `${head.parentElement.offsetTop}px`;
+  grid.scrollLeft = cell.offsetLeft + cell.offsetWidth + 24 - grid.clientWidth;
+}
+
 /** Scrolls only the paper: to a table's top if the cell is then in view, and else to the middle. */
 function reveal(target) {
   const grid = target.closest(".grid");
-  if (grid) grid.scrollLeft = target.offsetLeft + target.offsetWidth + 24 - grid.clientWidth;
+  if (grid) frame(grid, target);
   const offset = (it) => it.getBoundingClientRect().top - pane.getBoundingClientRect().top + pane.scrollTop;
   const highlighted = !$(".pages:not([hidden])", pane) && CSS.highlights?.values().next().value;
   const middle = offset(highlighted ? [...highlighted][0] : target) - pane.clientHeight / 2.5;

@@ -141,7 +141,7 @@ sheet.addEventListener("keydown", ({ key, target }) => {
     say($("#edit-error"), "");
   }
   if (key === "Escape" || (key === "Enter" && target.dataset.name)) {
-    (target.closest("[data-row]") ?? $(".selected") ?? $("#evidence")).focus();
+    (target.closest("[data-row]") ?? $(".selected") ?? $("#paper")).focus();
   }
 });
 
@@ -197,8 +197,11 @@ dialog.addEventListener("submit", async (event) => {
   const button = $(".primary", dialog);
   button.disabled = true;
   try {
-    const { file } = await answer({ decision, reason, ...(decision === "edit" && edits) });
+    // A drastic edit is followed by a question, and is not approved until that is answered.
+    const isEdit = decision === "edit";
+    const { file, ask: followUp } = await answer({ decision, reason, ...(isEdit && edits) }, isEdit ? 2 : 0);
     sessionStorage.removeItem(ask);
+    if (isEdit && followUp) return location.assign(`/asks/${followUp}`);
     toastOnNextPage(`${DONE[decision]}: ${file}.`, `/threads/${thread}`);
     location.assign(`/next?after=${ask}`);
   } catch (error) {

@@ -3,7 +3,8 @@ import { $, element, follow, post, refresh, request, say } from "./desk.js";
 const { thread } = $("main").dataset;
 
 follow($("main").dataset, (name, { message }) => {
-  if (name === "status") refresh();
+  // If the desk has just stopped, the stream brings another status once it is back.
+  if (name === "status") refresh().catch(() => {});
   if (name === "progress" && $("#progress")) say($("#progress"), message);
 });
 

@@ -95,7 +95,6 @@ impl Drop for Served {
 
 async fn measure(threads: usize, paper: Option<&Path>) -> Result<()> {
     rlimit::increase_nofile_limit(4 * STREAMS as u64)?;
-    let _ = rustls::crypto::ring::default_provider().install_default();
     let folder = tempfile::tempdir()?;
     let file = folder.path().join("threads.db");
     let store = SqliteStore::open(&file)?.shared();
@@ -106,7 +105,7 @@ async fn measure(threads: usize, paper: Option<&Path>) -> Result<()> {
     let mut served = Served(command.arg("serve").arg(&file).stdout(Stdio::piped()).spawn()?);
     let printed = std::io::BufReader::new(served.0.stdout.take().context("no output")?);
     let url = std::io::BufRead::lines(printed).next().context("the desk did not start")??;
-    let client = reqwest::Client::builder().no_proxy().build()?;
+    let client = pk_llm_provider::transport::client(&url.parse()?, false)?;
     let open = async |path: String| {
         client.get(format!("{url}{path}")).bearer_auth(&token).send().await?.error_for_status()
     };

@@ -62,6 +62,11 @@ pub(super) async fn download(
 ) -> Result<Response> {
     let file = StoredFile { file: name, sha256 };
     let bytes = file.read(&*app.store).await.map_err(Problem::missing)?;
+    if [".log", ".lst", ".R"].iter().any(|ending| file.file.ends_with(ending)) {
+        // Logs and scripts open in the browser, as plain text.
+        let media_type = [(header::CONTENT_TYPE, "text/plain; charset=utf-8")];
+        return Ok((media_type, Bytes::from_owner(bytes)).into_response());
+    }
     let media_type = image_type(&file.file).unwrap_or("application/octet-stream");
     Ok(attachment(&file.file, media_type, Bytes::from_owner(bytes)))
 }

@@ -92,9 +92,17 @@ pub(super) async fn page(
     })
 }
 
+/// A line that a terminal would show in two columns, such as `Why      It fits.`, or its next line.
+fn labelled(line: &str) -> Option<(&str, &str)> {
+    const LONGEST_LABEL: usize = 12;
+    let (label, rest) = line.split_once("  ")?;
+    (label.len() <= LONGEST_LABEL && (!label.is_empty() || rest.starts_with("    ")))
+        .then(|| (label, rest.trim_start()))
+}
+
 impl View {
     fn of(shown: &Value) -> Self {
-        let publishes = shown["tool"].as_str().is_some_and(|tool| tool.contains("post"));
+        let publishes = shown["tool"] == "publish";
         if let Some(post) = shown[if publishes { "arguments" } else { "post" }]["text"].as_str() {
             let piece = |word: &str| (word.to_owned(), word.starts_with("https://"));
             return Self::Post(post.split_inclusive(char::is_whitespace).map(piece).collect());
@@ -108,13 +116,37 @@ impl View {
         )
     }
 
-    /// The question's text, less an indented copy of the script that this view already shows.
+    /// The question's text, less the post or the indented script that this view already shows.
     fn remainder(&self, text: &str) -> String {
-        let Self::Script(lines) = self else { return text.to_owned() };
+        let lines = match self {
+            Self::Plain => return text.to_owned(),
+            Self::Post(pieces) => {
+                let post: String = pieces.iter().map(|(piece, _)| piece.as_str()).collect();
+                return text.replacen(&format!("\n\n{post}\n"), "", 1);
+            }
+            Self::Script(lines) => lines,
+        };
         let shown: HashSet<_> = lines.iter().map(|(_, line)| line.trim()).collect();
         let is_shown = |line: &str| line.starts_with(' ') && shown.contains(line.trim());
         let rest: Vec<_> =
             text.lines().filter(|line| !line.is_empty() && !is_shown(line)).collect();
         rest.join("\n")
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::*;
+
+    #[test]
+    fn a_script_is_marked_against_the_last_try_and_shown_once() {
+        let view = View::of(&json!({ "script": "a\r\nc\r\n", "previous": "a\nb" }));
+        assert_eq!(view.remainder("Script 2\n\n    a\n    c\n\nWhy  a"), "Script 2\nWhy  a");
+        let View::Script(lines) = view else { panic!("not a script") };
+        let expected =
+            [(ChangeTag::Equal, "a"), (ChangeTag::Delete, "b"), (ChangeTag::Insert, "c")];
+        assert_eq!(lines, expected.map(|(change, line)| (change, line.to_owned())));
     }
 }

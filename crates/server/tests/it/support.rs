@@ -65,7 +65,6 @@ pub struct Served {
 
 impl Served {
     pub async fn start() -> Result<Self> {
-        let _ = rustls::crypto::ring::default_provider().install_default();
         let folder = tempfile::tempdir()?;
         let store = SqliteStore::open(folder.path().join("threads.db"))?;
         let store = store.with_lease_time(std::time::Duration::from_secs(1)).shared();
@@ -78,8 +77,8 @@ impl Served {
     }
 
     pub fn stranger(&self) -> Visitor {
-        let client = Client::builder().no_proxy().redirect(reqwest::redirect::Policy::none());
-        Visitor { client: client.build().unwrap(), url: self.url.clone(), token: None }
+        let client = pk_llm_provider::transport::client(&self.url.parse().unwrap(), false);
+        Visitor { client: client.unwrap(), url: self.url.clone(), token: None }
     }
 
     pub async fn reviewer(&self, name: &str) -> Result<Visitor> {

@@ -89,9 +89,12 @@ impl SqliteStore {
         Box::pin(async {
             let path = &self.readers.path;
             let _turn = self.readers.turns.acquire().await;
-            let found =
-                tokio::task::spawn_blocking(run).await.map_err(|error| failed(path, error))?;
-            found.map_err(|error| failed(path, error))
+            match tokio::task::spawn_blocking(run).await {
+                Ok(found) => found.map_err(|error| failed(path, error)),
+                // The program is stopping. An error would be recorded as the thread's failure.
+                Err(error) if error.is_cancelled() => std::future::pending().await,
+                Err(error) => Err(failed(path, error)),
+            }
         })
     }
 }

@@ -102,8 +102,12 @@ fn index(db: &Connection, thread: i64, event: &Event, now: i64) -> Result<()> {
             .execute(params![entry.shelf, entry.key, entry.words, thread])?;
         }
         Event::Cancelled { .. } => {
-            db.prepare_cached("UPDATE asks SET open = 0 WHERE open AND thread = ?")?
-                .execute([thread])?;
+            // Found through the thread's own events, since questions have no index by thread.
+            db.prepare_cached(
+                "UPDATE asks SET open = 0 WHERE id IN
+                 (SELECT body ->> '$.asked.id' FROM events WHERE position >= ? AND position < ?)",
+            )?
+            .execute([position(thread, 0), position(thread + 1, 0)])?;
         }
         _ => {}
     }
@@ -111,7 +115,10 @@ fn index(db: &Connection, thread: i64, event: &Event, now: i64) -> Result<()> {
 }
 
 pub(super) fn file(db: &Connection, digest: Digest, bytes: &[u8]) -> Result<()> {
-    let mut insert =
-        db.prepare_cached("INSERT OR IGNORE INTO files (digest, bytes) VALUES (?, ?)")?;
+    let mut insert = db.prepare_cached(
+        // Giving a file again mends a copy that was damaged.
+        "INSERT INTO files (digest, bytes) VALUES (?, ?)
+         ON CONFLICT (digest) DO UPDATE SET bytes = excluded.bytes WHERE bytes <> excluded.bytes",
+    )?;
     insert.execute(params![digest.0, bytes]).map(drop)
 }

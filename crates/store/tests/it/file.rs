@@ -54,6 +54,18 @@ async fn nothing_is_stored_after_events_that_a_failed_write_lost() -> Result<()>
     Ok(())
 }
 
+#[tokio::test]
+async fn a_damaged_file_is_mended_by_giving_it_again() -> Result<()> {
+    let folder = tempfile::tempdir()?;
+    let path = folder.path().join("threads.db");
+    let (store, bytes) = (SqliteStore::open(&path)?.shared(), Arc::<[u8]>::from(*b"a paper"));
+    store.put_file(bytes.clone()).await?;
+    Connection::open(&path)?.execute_batch("UPDATE files SET bytes = x'00'")?;
+    let digest = store.put_file(bytes.clone()).await?;
+    assert_eq!(store.file(digest).await?, Some(bytes));
+    Ok(())
+}
+
 fn refusal(path: &Path) -> String {
     SqliteStore::open(path).err().expect("the store should be refused").to_string()
 }
