@@ -42,13 +42,18 @@ impl PostgresStore {
             self.put_file(bytes.with_context(|| format!("the file {digest} is damaged"))?).await?;
         }
         let mut copied = Copied { files: files.len(), ..Copied::default() };
+        // Only before the oldest thread arrives: a later copy would undo what was revoked since.
+        if let Some(oldest) = threads.last()
+            && self.read(oldest.id).await?.is_none()
+        {
+            for credential in source.credentials(CredentialFilter::All).await? {
+                self.add_credential(credential).await?;
+                copied.credentials += 1;
+            }
+        }
         for thread in threads.iter().rev() {
             let is_new = self.copy_thread(source, thread.id).await?;
             *(if is_new { &mut copied.threads } else { &mut copied.already_there }) += 1;
-        }
-        for credential in source.credentials(CredentialFilter::All).await? {
-            self.add_credential(credential).await?;
-            copied.credentials += 1;
         }
         Ok(copied)
     }

@@ -75,7 +75,8 @@ async fn real_postgres_takes_a_copy_of_sqlite_and_goes_on_from_it() -> Result<()
     let own = graph.answer(ask, true, starter()).await;
     assert!(matches!(own, Err(Error::Store(StoreError::OwnThread(_)))));
     assert_eq!(graph.answer(ask, true, reviewer()).await?.state.given, Some(3));
-    assert_eq!(new.copy_from(&*old, &files).await?.already_there, 5);
+    let again = Copied { threads: 0, already_there: 5, files: 1, credentials: 0 };
+    assert_eq!(new.copy_from(&*old, &files).await?, again);
 
     dosing(&world, old.clone())?.answer(ask, true, reviewer()).await?;
     let diverged = new.copy_from(&*old, &files).await.unwrap_err();
