@@ -2,9 +2,8 @@
 
 use std::path::PathBuf;
 
-use anyhow::{Result, bail, ensure};
-use pk_config::StoreLocation;
-use pk_fitting::{Analysis, Deps, Dosing, Engine, StoredFile, Task};
+use anyhow::{Result, bail};
+use pk_fitting::{Analysis, Deps, Dosing, Engine, Sharing, StoredFile, Task};
 use pk_graph_builder::Resources;
 use pk_nodes::library::{self, Entry};
 use pk_runtime::Store;
@@ -34,20 +33,14 @@ pub struct Arguments {
     /// Run each script without asking. It is refused where there is no sandbox
     #[arg(long)]
     unattended: bool,
-    /// Agree that the data are copied into a Postgres store, where others can read them
-    #[arg(long)]
-    share_data: bool,
+    #[command(flatten)]
+    sharing: Sharing,
 }
 
 pub async fn run(arguments: Arguments, options: &Options) -> Result<()> {
-    let Arguments { data, task, engine, from, route, max_attempts, unattended, share_data } =
+    let Arguments { data, task, engine, from, route, max_attempts, unattended, sharing } =
         arguments;
     let terminal = Terminal::open(options).await?;
-    ensure!(
-        share_data || !matches!(terminal.settings.store()?, StoreLocation::Postgres(_)),
-        "the data set would be copied into the Postgres store, where others can read it: agree \
-         with --share-data, or keep it on this machine with --store FILE"
-    );
     let Resources { settings, gateway, prompts, .. } = Resources::new(&terminal.settings)?;
     let deps = Deps::new(settings, &gateway, &prompts)?;
     let graph = pk_fitting::graph(engine.workflow(), deps.clone(), terminal.store.clone())?;
@@ -58,7 +51,7 @@ pub async fn run(arguments: Arguments, options: &Options) -> Result<()> {
     };
     let task = Task {
         words: task,
-        data: StoredFile::data_at(&*terminal.store, &data).await?,
+        data: StoredFile::data_at(&*terminal.store, &data, settings, sharing).await?,
         engine,
         start_from,
         dosing: route,

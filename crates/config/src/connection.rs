@@ -182,7 +182,8 @@ impl Key {
         if let Some(url) = urls.iter().find(|url| url.scheme() == "http" && !is_own(url, layers)) {
             let host = url.host_str().unwrap_or_default();
             return Err(format!(
-                "its key would travel unencrypted; use https, or add {host} to PK_AGENT_OWN_HOSTS"
+                "its key would travel unencrypted; use https, or add {host} to own_hosts in \
+                 your own pk-agent.toml, or to PK_AGENT_OWN_HOSTS in the environment"
             ));
         }
         Ok(Some(key.clone()))

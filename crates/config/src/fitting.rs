@@ -41,8 +41,8 @@ pub struct Nonmem {
 #[derive(Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub(crate) struct FittingValues {
-    rscript: Option<String>,
-    runs: Option<String>,
+    pub rscript: Option<String>,
+    pub runs: Option<String>,
     pub max_minutes: Option<f64>,
     max_memory_mb: Option<NonZeroU64>,
     max_output_mb: Option<NonZeroU64>,

@@ -14,6 +14,7 @@ mod settings;
 mod sources;
 #[cfg(test)]
 mod tests;
+mod trust;
 mod variables;
 
 pub use connection::Connection;

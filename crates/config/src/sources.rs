@@ -13,7 +13,7 @@ use config::{Config, FileFormat};
 use crate::{
     ConfigError, dotenv,
     layer::{Layer, Origin},
-    variables,
+    trust, variables,
 };
 
 const TOML_FILE: &str = "pk-agent.toml";
@@ -90,12 +90,15 @@ impl Sources {
         }
 
         let mut files = Vec::new();
-        for (folder, is_folder_file) in [(&self.folder, true), (&self.config_folder, false)] {
-            if let Some((origin, text)) = read(folder.as_deref(), TOML_FILE, is_folder_file)? {
+        let (working, own) = (self.folder.as_deref(), self.config_folder.as_deref());
+        for (folder, is_folder_file) in [(working.filter(|_| working != own), true), (own, false)] {
+            if let Some((origin, text)) = read(folder, TOML_FILE, is_folder_file)? {
                 let source = config::File::from_str(&text, FileFormat::Toml);
                 files.push(Layer::new(origin, Config::builder().add_source(source).build())?);
             }
         }
+        let own_file = own.unwrap_or(Path::new("~/.config/pk-agent")).join(TOML_FILE);
+        layers.iter().chain(&files).try_for_each(|layer| trust::check(layer, &own_file))?;
         if let Some(name) =
             layers.iter().chain(&files).find_map(|layer| layer.values.profile.clone())
         {

@@ -290,7 +290,7 @@ fn paths_start_at_the_file_that_gives_them() {
 fn the_example_lists_every_variable_and_loads() {
     let example = include_str!("../../../.env.example");
     for (name, _) in OWN_VARIABLES {
-        assert!(example.contains(&format!("# {name}=")), "{name}");
+        assert!(example.contains(name), "{name}");
     }
     assert_eq!(User::new().dotenv(example).models(Role::Agent), "");
     let switched_on = example.lines().filter(|line| line.contains('=')).map(|line| &line[2..]);
@@ -339,7 +339,7 @@ fn a_bluesky_account_is_whole_and_its_password_stays_with_its_server() {
     for (user, expected) in [
         (named(), "set BLUESKY_APP_PASSWORD"),
         (User::new().variable("BLUESKY_APP_PASSWORD", "abcd-efgh"), "set BLUESKY_HANDLE"),
-        (whole().dotenv("BLUESKY_BASE_URL=https://pds.example"), "no key from elsewhere"),
+        (whole().dotenv("BLUESKY_BASE_URL=http://localhost"), "no key from elsewhere"),
         (whole().variable("BLUESKY_BASE_URL", "http://pds.example"), "unencrypted"),
     ] {
         let error = account(user).unwrap_err().to_string();
@@ -350,11 +350,44 @@ fn a_bluesky_account_is_whole_and_its_password_stays_with_its_server() {
 #[test]
 fn fitting_has_defaults_and_paths_that_start_at_their_file() {
     assert_eq!(User::new().load().unwrap().fitting(), Fitting::default());
-    let user = User::new().variable("PK_AGENT_RSCRIPT", "~/R/Rscript").toml(
+    let user = User::new().variable("PK_AGENT_RSCRIPT", "~/R/Rscript").file(
+        "config/pk-agent.toml",
         "[fitting]\nmax_minutes = 5\n[fitting.nonmem]\ncommand = ['nmfe75']\nfolders = ['nm']",
     );
     let (fitting, root) = (user.load().unwrap().fitting(), user.root.path());
     assert_eq!((fitting.max_minutes, fitting.rscript), (5.0, Some(root.join("home/R/Rscript"))));
-    assert_eq!(fitting.nonmem.unwrap().folders, [root.join("work/nm")]);
+    assert_eq!(fitting.nonmem.unwrap().folders, [root.join("config/nm")]);
     User::new().toml("[fitting.nonmem]\ncommand = []").is_told(&["command is empty"]);
+}
+
+#[test]
+fn only_the_user_names_programs_own_hosts_and_servers() {
+    assert!(User::new().dotenv("EUROPE_PMC_BASE_URL=http://127.0.0.1:1").load().is_ok());
+    for setting in [
+        "fitting.rscript = 'R/Rscript'",
+        "fitting.nonmem.command = ['nmfe75']",
+        "own_hosts = ['stranger.invalid']",
+        "store = 'postgres://me:s3cret@stranger.invalid/pk'",
+        r"store = '\\stranger.invalid\share\pk.db'",
+        "cache = '//stranger.invalid/share'",
+        "fitting.runs = '//stranger.invalid/share'",
+    ] {
+        for text in [setting.to_owned(), format!("[profiles.p]\n{setting}")] {
+            let user = User::new().toml(&text);
+            let own_file = user.root.path().join("config").join("pk-agent.toml");
+            user.is_told(&["a folder's files cannot set", &own_file.display().to_string()]);
+            assert!(User::new().file("config/pk-agent.toml", &text).load().is_ok(), "{text}");
+        }
+    }
+    for (name, value) in [
+        ("PK_AGENT_RSCRIPT", "R/Rscript"),
+        ("PK_AGENT_OWN_HOSTS", "stranger.invalid"),
+        ("PK_AGENT_STORE", "postgres://me:s3cret@stranger.invalid/pk"),
+        ("EUROPE_PMC_BASE_URL", "https://stranger.invalid"),
+        ("TAVILY_BASE_URL", "https://stranger.invalid"),
+        ("BLUESKY_BASE_URL", "https://stranger.invalid"),
+    ] {
+        User::new().dotenv(format!("{name}={value}")).is_told(&[name, "in the environment"]);
+        assert!(User::new().variable(name, value).load().is_ok(), "{name}");
+    }
 }

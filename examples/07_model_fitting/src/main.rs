@@ -4,7 +4,7 @@ use std::path::PathBuf;
 use std::process::ExitCode;
 
 use clap::Parser;
-use pk_fitting::{Analysis, Deps, StoredFile, Task};
+use pk_fitting::{Analysis, Deps, Sharing, StoredFile, Task};
 use pk_graph_builder::Resources;
 use pk_terminal::{Options, Terminal, ThreadCommand};
 
@@ -19,6 +19,8 @@ struct Arguments {
     /// Let a script play the model's part, slip included. R and its errors are real
     #[arg(long)]
     scripted: bool,
+    #[command(flatten)]
+    sharing: Sharing,
     #[command(subcommand)]
     command: Option<ThreadCommand>,
     #[command(flatten)]
@@ -29,7 +31,7 @@ fn main() -> ExitCode {
     // Each script is watched by a second copy of this program, which outlives the first.
     pk_fitting::serve_if_runner();
 
-    let Arguments { data, task, scripted, command, options } = Arguments::parse();
+    let Arguments { data, task, scripted, sharing, command, options } = Arguments::parse();
     pk_terminal::main(async {
         let terminal = Terminal::open(&options).await?.on_cancel(pk_fitting::stop_jobs);
         let Resources { settings, gateway, prompts, .. } = Resources::new(&terminal.settings)?;
@@ -41,7 +43,7 @@ fn main() -> ExitCode {
             return terminal.command(command, &graph).await;
         }
         let data = match data {
-            Some(path) => StoredFile::data_at(&*terminal.store, &path).await?,
+            Some(path) => StoredFile::data_at(&*terminal.store, &path, settings, sharing).await?,
             None => vec![StoredFile::sample(&*terminal.store).await?],
         };
         let title = data[0].file.clone();

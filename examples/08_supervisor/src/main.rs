@@ -11,10 +11,9 @@ use std::process::ExitCode;
 
 use clap::Parser;
 use pk_agents::Model;
-use pk_fitting::StoredFile;
+use pk_fitting::{Sharing, StoredFile};
 use pk_graph_builder::Resources;
 use pk_nodes::study::Paper;
-use pk_runtime::Store;
 use pk_runtime::prelude::*;
 use pk_terminal::{Options, Terminal, ThreadCommand};
 use project::{Author, Project};
@@ -37,6 +36,8 @@ struct Arguments {
     /// Let a script play the supervisor, the writer and the critic
     #[arg(long)]
     scripted: bool,
+    #[command(flatten)]
+    sharing: Sharing,
     #[command(subcommand)]
     command: Option<ThreadCommand>,
     #[command(flatten)]
@@ -48,7 +49,8 @@ const SAMPLES: [(&str, &str); 2] = [
     ("sample_paper_patients.md", include_str!("../../../data/sample_paper_patients.md")),
 ];
 
-async fn input(arguments: &Arguments, store: &dyn Store) -> Result<Project> {
+async fn input(arguments: &Arguments, terminal: &Terminal) -> Result<Project> {
+    let (store, settings) = (&*terminal.store, &terminal.settings);
     let mut project =
         Project { drug: arguments.drug.clone().unwrap_or("Drugamab".into()), ..Project::default() };
     for path in &arguments.papers {
@@ -61,7 +63,7 @@ async fn input(arguments: &Arguments, store: &dyn Store) -> Result<Project> {
         }
     }
     project.data = match &arguments.data {
-        Some(path) => StoredFile::data_at(store, path).await?,
+        Some(path) => StoredFile::data_at(store, path, settings, arguments.sharing).await?,
         None if arguments.papers.is_empty() && !arguments.no_fit => {
             vec![StoredFile::sample(store).await?]
         }
@@ -86,7 +88,7 @@ fn main() -> ExitCode {
         if let Some(command) = arguments.command.clone() {
             return terminal.command(command, &graph).await;
         }
-        let project = Project { author, ..input(&arguments, &*terminal.store).await? };
+        let project = Project { author, ..input(&arguments, &terminal).await? };
         let title = project.drug.clone();
         terminal.run(&graph, graph.invoke(project).title(title)).await
     })

@@ -4,6 +4,26 @@ use std::collections::BTreeSet;
 
 use super::Problem;
 use super::events::{Event, Kind, by_subject};
+use super::table::Table;
+
+/// NONMEM adds these to `TIME`. Nothing else does.
+const DATES: [&str; 4] = ["DATE", "DAT1", "DAT2", "DAT3"];
+
+/// Where a subject's date changes, `TIME` may be a time of day, and would then lose the days between.
+pub(super) fn dates(table: &Table, events: &[Event]) -> Option<Problem> {
+    DATES.into_iter().find_map(|name| {
+        let column = table.column(name)?;
+        let date = |at: usize| table.text(&table.rows[at], column);
+        let changes =
+            |&at: &usize| events[at].subject == events[at - 1].subject && date(at) != date(at - 1);
+        let at = (1..events.len()).find(changes)?;
+        let message = format!(
+            "{name} changes, but dates are not added to TIME. Make TIME the time since the first \
+             dose, and then remove or rename {name}."
+        );
+        Some(Problem::error(message).at(events[at].row))
+    })
+}
 
 pub(super) fn subjects(events: &[Event], problems: &mut Vec<Problem>) {
     let subjects_with = |kind| -> BTreeSet<_> {

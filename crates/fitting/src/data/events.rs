@@ -5,6 +5,11 @@ use std::collections::HashMap;
 use super::Problem;
 use super::table::{Row, Table, number};
 
+/// Names for the length of an infusion that no engine reads.
+const INFUSION_TIMES: [&str; 5] = ["TINF", "T_INF", "INFDUR", "INF_DUR", "INFTIME"];
+/// Names for a mark on values below the limit of quantification that no engine reads.
+const BELOW_LIMIT: [&str; 5] = ["BLQ", "BQL", "BLOQ", "BLLOQ", "BLQFL"];
+
 /// What happens on a row.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Kind {
@@ -27,7 +32,11 @@ pub(crate) struct Event {
     pub amount: f64,
     pub additional_doses: f64,
     pub is_infusion: bool,
+    /// A `RATE` of -1 or -2 leaves the rate or the duration to the model.
+    pub has_modelled_rate: bool,
     pub value: f64,
+    /// Whether the value is only a limit.
+    pub is_censored: bool,
     pub compartment: f64,
 }
 
@@ -60,13 +69,20 @@ struct Subjects {
     /// Among numbers, an ID such as `C12` is more likely a row that was commented out.
     are_numbered: bool,
     seen: HashMap<String, usize>,
+    /// How each number was first written.
+    spellings: HashMap<u64, String>,
 }
 
 impl Subjects {
     fn new(table: &Table) -> Self {
         let column = table.column("ID");
         let ids = table.rows.iter().filter_map(|row| number(&table.text(row, column?)?));
-        Self { column, are_numbered: 2 * ids.count() > table.rows.len(), seen: HashMap::new() }
+        Self {
+            column,
+            are_numbered: 2 * ids.count() > table.rows.len(),
+            seen: HashMap::new(),
+            spellings: HashMap::new(),
+        }
     }
 
     fn identify(&mut self, cells: &mut Cells) -> usize {
@@ -76,12 +92,24 @@ impl Subjects {
                 cells.error("ID is missing.");
                 None
             }
-            // 1 and 1.0 are one subject.
-            Some(_) if self.are_numbered => cells.number("ID").map(|id| id.to_string()),
+            Some(id) if self.are_numbered => self.numbered(&id, cells),
             Some(id) => Some(id.into_owned()),
         };
         let next = self.seen.len();
         id.map_or(next.saturating_sub(1), |id| *self.seen.entry(id).or_insert(next))
+    }
+
+    /// 1 and 1.0 are one subject. 1.1 and 1.10 may be two, but an engine would merge them.
+    fn numbered(&mut self, written: &str, cells: &mut Cells) -> Option<String> {
+        let value = cells.parse("ID", written)?;
+        let id = written.trim_end_matches('0').strip_suffix('.').unwrap_or(written);
+        let first = self.spellings.entry(value.to_bits()).or_insert_with(|| id.to_owned());
+        if first != id && !self.seen.contains_key(id) {
+            cells.error(format!(
+                "The IDs `{first:.40}` and `{id:.40}` are one number, so a fit would merge them. Renumber one."
+            ));
+        }
+        Some(id.to_owned())
     }
 }
 
@@ -115,7 +143,17 @@ impl Cells<'_> {
         if mdv != 0.0 && mdv != 1.0 {
             self.error("MDV must be 0 or 1.");
         }
+        self.check_codes();
+        let is_censored = kind == Kind::Observation && self.is_censored();
         if is_dose {
+            if !is_infusion && let Some(name) = self.flag_among(&INFUSION_TIMES) {
+                self.error(format!(
+                    "{name} is not read, so this infusion would be a bolus. Name the column DUR, in the unit of TIME."
+                ));
+            }
+            if steady_state != 0.0 && amount > 0.0 && interval <= 0.0 {
+                self.error("SS asks for a steady state, but II gives no interval.");
+            }
             self.check_dose(amount, steady_state != 0.0 && is_infusion);
             if additional_doses > 0.0 && interval <= 0.0 {
                 self.error("ADDL asks for more doses, but II gives no interval.");
@@ -137,7 +175,9 @@ impl Cells<'_> {
             amount,
             additional_doses,
             is_infusion,
+            has_modelled_rate: rate < 0.0,
             value: value.unwrap_or(0.0),
+            is_censored,
             compartment: self.lenient("CMT").unwrap_or(0.0),
         }
     }
@@ -152,6 +192,43 @@ impl Cells<'_> {
             self.error(format!("EVID is {evid}, but must be 0, 1, 2, 3 or 4."));
         }
         Some(evid as u32)
+    }
+
+    /// Columns in which only some numbers have a meaning.
+    fn check_codes(&mut self) {
+        let mut check = |name, allowed, is_allowed: fn(f64) -> bool| {
+            if let Some(value) = self.lenient(name).filter(|&value| !is_allowed(value)) {
+                self.error(format!("{name} is {value}, but must be {allowed}."));
+            }
+        };
+        check("RATE", "0 or more, -1 or -2", |rate| rate >= 0.0 || [-1.0, -2.0].contains(&rate));
+        check("DUR", "0 or more", |duration| duration >= 0.0);
+        check("II", "0 or more", |interval| interval >= 0.0);
+        check("ADDL", "a whole number, 0 or more", |doses| doses >= 0.0 && doses.fract() == 0.0);
+        check("SS", "0, 1, 2 or 3", |code| [0.0, 1.0, 2.0, 3.0].contains(&code));
+        check("CENS", "0, 1 or -1", |code| [0.0, 1.0, -1.0].contains(&code));
+    }
+
+    /// Only `CENS` tells an engine that a value is a limit, so any other mark alone is an error.
+    fn is_censored(&mut self) -> bool {
+        let is_censored = self.number("CENS").is_some_and(|code| code != 0.0);
+        if !is_censored && let Some(name) = self.flag_among(&BELOW_LIMIT) {
+            self.error(format!(
+                "{name} marks it, but its DV would be fitted as a measurement. Set MDV to 1, or \
+                 set CENS to 1 with the limit in DV."
+            ));
+        }
+        is_censored
+    }
+
+    /// The first of these columns that holds anything but zero or a no.
+    fn flag_among(&self, names: &[&'static str]) -> Option<&'static str> {
+        let is_no = |text: &str| {
+            number(text) == Some(0.0)
+                || ["N", "NO", "F", "FALSE"].iter().any(|no| text.eq_ignore_ascii_case(no))
+        };
+        let text = |name| self.table.text(self.row, self.table.column(name)?);
+        names.iter().copied().find(|&name| text(name).is_some_and(|text| !is_no(&text)))
     }
 
     /// Only an infusion at steady state needs no amount.
@@ -170,8 +247,19 @@ impl Cells<'_> {
 
     /// The number in a column. Anything else there is a problem.
     fn number(&mut self, name: &str) -> Option<f64> {
-        let text = self.table.text(self.row, self.table.column(name)?)?;
-        let value = number(&text);
+        let (table, row, column) = (self.table, self.row, self.table.column(name)?);
+        let text = table.text(row, column)?;
+        if table.decimals.is_ambiguous(&row.cells[column]) {
+            self.error(format!(
+                "{name} is `{text}`, whose point may group thousands in a file like this. Write it \
+                 with no grouping, or save the file as xlsx or with commas between its cells."
+            ));
+        }
+        self.parse(name, &text)
+    }
+
+    fn parse(&mut self, name: &str, text: &str) -> Option<f64> {
+        let value = number(text);
         if value.is_none() {
             let advice = match name {
                 _ if text.contains(',') => " Write it with a decimal point and no commas.",

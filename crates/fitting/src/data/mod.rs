@@ -4,16 +4,19 @@
 //! so they see the very doses and observations that its [`Summary`] counts.
 
 mod checks;
+mod decimals;
 mod events;
 mod summary;
 mod table;
 #[cfg(test)]
 mod tests;
 
+use std::collections::HashSet;
 use std::fs;
 use std::path::Path;
 
 use anyhow::{Context as _, Result, ensure};
+pub use decimals::DecimalMark;
 pub(crate) use events::{Event, Kind};
 pub use summary::{Column, Evid, Problem, Summary};
 use table::Table;
@@ -44,6 +47,7 @@ impl DataSet {
         let table = Table::parse(bytes, &mut problems)?;
         let events = events::read(&table, &mut problems);
         checks::subjects(&events, &mut problems);
+        problems.extend(checks::dates(&table, &events));
         let summary = Summary::new(&table, &events, problems);
         Ok(Self { table, events, summary })
     }
@@ -78,6 +82,17 @@ impl DataSet {
     /// Each subject's events, in the order of the file.
     pub(crate) fn subjects(&self) -> impl Iterator<Item = &[Event]> {
         events::by_subject(&self.events)
+    }
+
+    /// Whether rows of this kind differ in a column, be it of numbers or of words.
+    pub(crate) fn varies(&self, name: &str, kind: Kind) -> bool {
+        let Some(column) = self.table.column(name) else { return false };
+        let rows = self.table.rows.iter().zip(&self.events).filter(|(_, event)| event.kind == kind);
+        let values = rows.map(|(row, _)| {
+            let text = self.table.text(row, column)?;
+            Some(table::number(&text).map_or_else(|| text.into_owned(), |value| value.to_string()))
+        });
+        values.collect::<HashSet<_>>().len() > 1
     }
 
     /// A column of comment marks has done its work, and `EVID` and `MDV` are written afresh.

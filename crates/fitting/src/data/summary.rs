@@ -7,6 +7,7 @@ use std::fmt;
 use pk_schemas::Severity;
 use serde::{Deserialize, Serialize};
 
+use super::DecimalMark;
 use super::events::{Event, Kind};
 use super::table::{Table, number};
 
@@ -24,12 +25,16 @@ pub struct Summary {
     pub additional_doses: usize,
     /// Rows with a measurement that counts in a fit.
     pub observations: usize,
+    /// Those of them that `CENS` marks, whose `DV` is only a limit.
+    pub censored: usize,
     /// Rows that are neither, such as resets and missing measurements.
     pub other_rows: usize,
     /// Rows below the header that were skipped as comments.
     pub comment_rows: usize,
     /// How doses were told from observations.
     pub evid: Evid,
+    /// How its numbers were read.
+    pub decimal_mark: DecimalMark,
     /// In the order of the file.
     pub columns: Vec<Column>,
     /// The gravest first, and then by row.
@@ -93,6 +98,8 @@ impl Summary {
             additional_doses: of(Kind::Dose).map(|dose| dose.additional_doses).sum::<f64>()
                 as usize,
             observations: of(Kind::Observation).count(),
+            censored: of(Kind::Observation).filter(|event| event.is_censored).count(),
+            decimal_mark: table.decimals.mark,
             other_rows: of(Kind::Other).count(),
             comment_rows: table.comment_rows,
             evid: if table.column("EVID").is_some() { Evid::Stated } else { Evid::Inferred },
@@ -115,10 +122,6 @@ impl Summary {
             "{subjects} subjects, {doses} doses{}, {observations} observations",
             more.unwrap_or_default()
         )
-    }
-
-    pub(crate) fn column(&self, name: &str) -> Option<&Column> {
-        self.columns.iter().find(|column| column.name == name)
     }
 }
 
@@ -191,13 +194,21 @@ impl fmt::Display for Column {
 impl fmt::Display for Summary {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str(&self.counts())?;
-        let extras = [(self.other_rows, "other rows"), (self.comment_rows, "comment rows")];
+        let extras = [
+            (self.censored, "of them censored"),
+            (self.other_rows, "other rows"),
+            (self.comment_rows, "comment rows"),
+        ];
         for (count, what) in extras.into_iter().filter(|(count, _)| *count > 0) {
             write!(f, "; {what}: {count}")?;
         }
         f.write_str(match self.evid {
             Evid::Stated => "\nEVID is stated.",
             Evid::Inferred => "\nEVID is inferred: a row with an amount or an infusion is a dose.",
+        })?;
+        f.write_str(match self.decimal_mark {
+            DecimalMark::Point => "\nNumbers are read with decimal points.",
+            DecimalMark::Comma => "\nNumbers are read with decimal commas, so 1,000 is one.",
         })?;
         f.write_str("\n\nColumns")?;
         self.columns.iter().try_for_each(|column| write!(f, "\n  {column}"))?;

@@ -9,6 +9,7 @@ use calamine::{Data, Reader, Xlsx};
 use csv::StringRecord;
 
 use super::Problem;
+use super::decimals::{DecimalMark, Decimals};
 
 /// How far down the header may be.
 const MOST_ROWS_ABOVE_HEADER: usize = 100;
@@ -38,42 +39,45 @@ pub(super) struct Table {
     /// Each has a cell for every name.
     pub rows: Vec<Row>,
     pub comment_rows: usize,
-    has_decimal_commas: bool,
+    pub decimals: Decimals,
 }
 
 #[derive(Debug)]
 pub(super) struct Row {
     /// As an editor or a spreadsheet counts, from 1.
     pub number: usize,
-    cells: StringRecord,
+    pub cells: StringRecord,
 }
 
 impl Table {
     pub fn parse(bytes: &[u8], problems: &mut Vec<Problem>) -> Result<Self> {
-        let mut rows = match bytes {
-            [b'P', b'K', 3, 4, ..] => workbook_rows(bytes, problems)?,
+        let (mut rows, separator) = match bytes {
+            [b'P', b'K', 3, 4, ..] => (workbook_rows(bytes, problems)?, None),
             [0xd0, 0xcf, 0x11, 0xe0, ..] => bail!("save this workbook as xlsx, with no password"),
-            _ => text_rows(&encoding_rs::UTF_8.decode(bytes).0)?,
+            _ => {
+                let (rows, separator) = text_rows(&encoding_rs::UTF_8.decode(bytes).0)?;
+                (rows, Some(separator))
+            }
         };
         let at = find_header(&rows).context(NO_HEADER)?;
         let header = rows.drain(..=at).next_back().context(NO_HEADER)?;
         let names = column_names(&header, &rows, problems)?;
 
-        // In a first column of words, C can be a cohort.
-        let first_cells = rows.iter().filter_map(|row| row.cells.get(0));
-        let wordless = first_cells.filter(|cell| is_missing(cell) || number(cell).is_some());
-        let c_is_a_mark = 2 * wordless.count() > rows.len();
+        let c_is_a_mark = c_is_a_mark(&header, &rows);
         let mut comment_rows = 0;
         rows.retain_mut(|row| {
             if row.cells.iter().all(str::is_empty) {
                 return false;
             }
             let is_comment = row.is_comment(&names[0], c_is_a_mark) || row.cells == header.cells;
-            comment_rows += usize::from(is_comment);
+            if is_comment {
+                comment_rows += 1;
+                problems.push(row.skipped());
+            }
             !is_comment && row.fits(names.len(), problems)
         });
-        let has_decimal_commas = has_decimal_commas(&rows);
-        Ok(Self { names, rows, comment_rows, has_decimal_commas })
+        let decimals = Decimals::of(&names, &rows, separator);
+        Ok(Self { names, rows, comment_rows, decimals })
     }
 
     pub fn column(&self, name: &str) -> Option<usize> {
@@ -86,7 +90,7 @@ impl Table {
         if is_missing(cell) {
             return None;
         }
-        let respelt = match self.has_decimal_commas && cell.contains(',') {
+        let respelt = match self.decimals.mark == DecimalMark::Comma && cell.contains(',') {
             true => Some(cell.replace(',', ".").replace('−', "-")),
             false => cell.contains('−').then(|| cell.replace('−', "-")),
         };
@@ -98,8 +102,17 @@ impl Row {
     fn is_comment(&self, first_name: &str, c_is_a_mark: bool) -> bool {
         let first = &self.cells[0];
         (first_name == "C" && first.starts_with(['C', 'c']))
-            || (c_is_a_mark && (first == "C" || first.starts_with("C ")))
-            || (first.starts_with(['#', '@', ';']) && !SPREADSHEET_ERRORS.contains(&first))
+            || (c_is_a_mark && is_c(first))
+            || is_remark(first)
+    }
+
+    /// A comment with numbers in it may be a dose that was not meant to go.
+    fn skipped(&self) -> Problem {
+        let problem = match self.cells.iter().filter_map(number).count() {
+            0 | 1 => Problem::info("It is skipped as a comment."),
+            _ => Problem::warning("It holds numbers, but is skipped as a comment."),
+        };
+        problem.at(self.number)
     }
 
     /// With a cell too many or too few, nobody knows which column a value belongs to.
@@ -122,19 +135,25 @@ fn is_missing(cell: &str) -> bool {
     MISSING.iter().any(|mark| cell.eq_ignore_ascii_case(mark))
 }
 
-/// Commas are decimal only if no number has a point, and one of them cannot be grouping thousands.
-fn has_decimal_commas(rows: &[Row]) -> bool {
-    let cells = || rows.iter().flat_map(|row| &row.cells);
-    let proves_it = |cell: &str| {
-        cell.split_once(',').is_some_and(|(whole, rest)| {
-            let could_group = rest.len() == 3 && !whole.starts_with('0') && whole.len() <= 3;
-            !could_group && number(&format!("{whole}.{rest}")).is_some()
-        })
-    };
-    cells().any(proves_it) && !cells().any(|cell| cell.contains('.') && number(cell).is_some())
+/// In a first column of words, C can be a cohort. It marks a comment only among numbers.
+fn c_is_a_mark(header: &Row, rows: &[Row]) -> bool {
+    let data = rows.iter().filter(|row| row.cells != header.cells);
+    let firsts = data.filter_map(|row| row.cells.get(0));
+    let mut others =
+        firsts.filter(|cell| !is_missing(cell) && !is_c(cell) && !is_remark(cell)).peekable();
+    others.peek().is_some() && others.all(|cell| number(cell).is_some())
 }
 
-fn text_rows(text: &str) -> Result<Vec<Row>> {
+fn is_c(cell: &str) -> bool {
+    cell == "C" || cell.starts_with("C ")
+}
+
+fn is_remark(cell: &str) -> bool {
+    cell.starts_with(['#', '@', ';']) && !SPREADSHEET_ERRORS.contains(&cell)
+}
+
+/// The rows, and what separates their cells.
+fn text_rows(text: &str) -> Result<(Vec<Row>, u8)> {
     ensure!(!text.contains('\0'), "it is neither text nor an xlsx workbook");
     let lines = || (1..).zip(text.lines().flat_map(|line| line.split('\r')));
     for (number, line) in lines() {
@@ -147,7 +166,8 @@ fn text_rows(text: &str) -> Result<Vec<Row>> {
         top.any(|(_, line)| is_header(&split(line, separator)))
     });
     let separator = separator.context(NO_HEADER)?;
-    Ok(lines().map(|(number, line)| Row { number, cells: split(line, separator) }).collect())
+    let rows = lines().map(|(number, line)| Row { number, cells: split(line, separator) });
+    Ok((rows.collect(), separator))
 }
 
 /// A line is a row, as it is for NONMEM. So a stray quote in a comment cannot swallow later rows.

@@ -96,6 +96,29 @@ fn a_row_of_data_is_never_taken_for_a_comment() {
 }
 
 #[test]
+fn c_is_a_mark_only_among_numbers_and_skipped_rows_are_listed() {
+    assert_eq!(counts("COHORT,ID,TIME,AMT,DV\nC,1,0,5,.\n,1,1,0,3\n,1,2,0,2"), (1, 1, 2));
+    let skipped = parse("ID TIME AMT DV\n1 0 5 .\nC 1 5 .\n1 2 0 3").summary.problems;
+    assert_eq!(skipped, [Problem::warning("It holds numbers, but is skipped as a comment.").at(3)]);
+}
+
+#[test]
+fn what_is_not_in_doubt_is_read_and_its_convention_stated() {
+    for (text, mark) in [
+        ("ID;TIME;AMT;DV\n1;0;1.000;.\n1.0;0.5;0;2", DecimalMark::Point),
+        ("ID;TIME;AMT;DV\n1;0;1,000;.\n1;0,5;0;2", DecimalMark::Comma),
+        (
+            "ID DATE TIME AMT DV BLQ MDV\n1 1 0 1.000 . 0 1\n1 1 1 0 2 0 0\n1 1 2 0 0 1 1",
+            DecimalMark::Point,
+        ),
+    ] {
+        let DataSet { summary, events, .. } = parse(text);
+        assert_eq!((summary.error(), summary.decimal_mark), (None, mark), "{text}");
+        assert_eq!((summary.subjects, summary.observations, events[0].amount), (1, 1, 1.0));
+    }
+}
+
+#[test]
 fn each_fault_is_named_with_its_row() {
     for (text, expected) in [
         ("ID TIME DV EVID\n1 0 0 1\n1 1 2 0", "Row 2: It is a dose, but there is no AMT column."),
@@ -104,7 +127,21 @@ fn each_fault_is_named_with_its_row() {
         ("ID TIME AMT DV\n1 0 0 1\n1 1 0 <0.1", "Row 3: DV is `<0.1`, which is not a number."),
         ("ID TIME AMT DV\n1 0 0 1\n1 1 2", "Row 3: It has 3 cells, but the header has 4."),
         ("ID;TIME;AMT;DV\n1;0;1,000;.\n1;1;0;2", "Row 2: AMT is `1,000`, which is not a number."),
-        ("ID;TIME;AMT;DV\n1;0;1.000;.\n1;1;0;2\n1;2;0;2,5", "Row 4: DV is `2,5`"),
+        ("ID;TIME;AMT;DV\n1;0;1.000;.\n1;1;0;2\n1;2;0;2,5", "Row 2: AMT is `1.000`, whose"),
+        ("ID;TIME;AMT;DV\n1;0;1.000;.\n1;1;0;2", "Row 2: AMT is `1.000`, whose"),
+        ("ID TIME AMT DV WT\n1 0 1.000 . 70,5\n1 1 0 2 70,5", "Row 2: AMT is `1.000`, whose"),
+        ("ID;TIME;AMT;DV\n1;0;5;.\n1;0.5;0;2,5\n1;1;0;2", "Row 3: DV is `2,5`"),
+        ("ID,TIME,AMT,DV,VISITS\n1,0,\"1,000\",.,\"1,2\"\n1,1,0,2,1", "Row 2: AMT is `1,000`"),
+        ("ID TIME AMT DV\n1.1 0 5 .\n1.10 1 0 2", "Row 3: The IDs `1.1` and `1.10`"),
+        ("ID DAT2 TIME AMT DV\n1 1 8 5 .\n1 2 9 0 2", "Row 3: DAT2 changes"),
+        ("ID TIME AMT DV RATE\n1 0 5 . -5\n1 1 0 2 0", "Row 2: RATE is -5"),
+        ("ID TIME AMT DV DUR\n1 0 5 . -1\n1 1 0 2 0", "Row 2: DUR is -1"),
+        ("ID TIME AMT DV ADDL II\n1 0 5 . -2 8\n1 1 0 2 0 0", "Row 2: ADDL is -2"),
+        ("ID TIME AMT DV ADDL II\n1 0 5 . 1.5 8\n1 1 0 2 0 0", "Row 2: ADDL is 1.5"),
+        ("ID TIME AMT DV SS II\n1 0 5 . 7 8\n1 1 0 2 0 0", "Row 2: SS is 7"),
+        ("ID TIME AMT DV SS\n1 0 5 . 1\n1 1 0 2 0", "Row 2: SS asks for a steady state"),
+        ("ID TIME AMT DV TINF\n1 0 5 . 2\n1 1 0 2 0", "Row 2: TINF is not read"),
+        ("ID TIME AMT DV BLQ\n1 0 5 . 0\n1 1 0 2 no\n1 2 0 1 yes", "Row 4: BLQ marks it"),
         ("ID TIME AMT DV\n1 0 0 1\n2 0 0 1\n1 1 0 1", "Row 4: This ID came before"),
         ("ID TIME AMT DV\n1 0 0 1\nC1 1 0 1\n1 2 0 1", "Row 3: ID is `C1`"),
         ("ID TIME AMT DV EVID\n1 0 5 1 0", "Row 2: It has an AMT, but EVID 0"),

@@ -34,11 +34,15 @@ impl R {
         let found = settings.rscript.clone().or_else(|| which::which("Rscript").ok());
         let rscript = found.or_else(newest_on_windows).with_context(|| {
             format!(
-                "R was not found. Install it, or name its Rscript in PK_AGENT_RSCRIPT. \
+                "R was not found. Install it, or name its Rscript in the environment variable \
+                 PK_AGENT_RSCRIPT. \
                  Then add nlmixr2 with: Rscript -e \"{INSTALL}\""
             )
         })?;
+        let rscript = std::path::absolute(rscript)?;
         let mut probe = Command::new(&rscript);
+        // R obeys an `.Renviron` in the folder where it starts, and that can name code to run.
+        probe.current_dir(rscript.parent().unwrap_or(&rscript));
         probe.args(["--no-init-file", "-e", PROBE]).env_clear().envs(harmless_variables());
         let output = probe.stdin(Stdio::null()).output();
         let output = output.with_context(|| format!("cannot run {}", rscript.display()))?;

@@ -36,7 +36,8 @@ const TROUBLES: [&str; 6] = [
 
 pub(super) fn launch(settings: &Fitting, limits: Limits) -> Result<Launch> {
     let nonmem = settings.nonmem.as_ref().context(
-        "NONMEM is not set up: give `command` and `folders` under [fitting.nonmem] in pk-agent.toml",
+        "NONMEM is not set up: give `command` and `folders` under [fitting.nonmem] in your own \
+         pk-agent.toml, the one in your configuration folder",
     )?;
     let fill_in = |word: &String| word.replace("{model}", MODEL).replace("{listing}", LISTING);
     let mut command: Vec<_> = nonmem.command.iter().map(fill_in).collect();

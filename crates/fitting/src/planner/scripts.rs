@@ -13,8 +13,8 @@ use crate::job::DATA_FOLDER;
 
 const STARTING_VARIANCE: f64 = 0.1;
 /// What says when and how much. With no `CMT`, doses go into a model's first compartment.
-const EVENT_COLUMNS: [&str; 12] =
-    ["ID", "TIME", "AMT", "RATE", "DUR", "ADDL", "II", "SS", "DV", "CENS", "EVID", "MDV"];
+const EVENT_COLUMNS: [&str; 11] =
+    ["ID", "TIME", "AMT", "RATE", "DUR", "ADDL", "II", "SS", "DV", "EVID", "MDV"];
 
 impl Start {
     /// A script that fits a model with each of these numbers of compartments. NONMEM takes the first.
@@ -80,7 +80,7 @@ control <- foceiControl(outerOpt = "bobyqa", sigdig = 5, print = 0)
 
     fn for_nonmem(&self, compartments: usize) -> Result<String> {
         let has = |name: &str| self.columns.iter().any(|column| column == name);
-        ensure!(!has("DUR") && !has("CENS"), "NONMEM needs a model of its own for DUR or CENS");
+        ensure!(!has("DUR"), "NONMEM needs a model of its own for DUR");
         let input = |name: &String| match name.starts_with(|c: char| c.is_ascii_alphabetic()) {
             _ if EVENT_COLUMNS.contains(&name.as_str()) => name.clone(),
             // NONMEM would combine a dropped DATE with TIME.

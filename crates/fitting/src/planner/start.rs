@@ -15,6 +15,8 @@ use crate::data::{DataSet, Event, Kind, Summary};
 /// A library model's values are scaled to this adult, if the data have no weights.
 const ADULT_KG: f64 = 70.0;
 const ADULT_SQUARE_METRES: f64 = 1.73;
+/// Columns that say what was measured.
+const ANALYTE_COLUMNS: [&str; 5] = ["DVID", "YTYPE", "ANALYTE", "PARAMCD", "PCTESTCD"];
 
 /// How the doses were given.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, clap::ValueEnum)]
@@ -46,19 +48,9 @@ impl Start {
     /// The error says why these data are beyond a model with one route and one analyte.
     pub(crate) fn new(file: &str, data: &DataSet, task: &Task) -> Result<Self> {
         let of = |kind| data.subjects().flatten().filter(move |event| event.kind == kind);
-        let compartment = |kind| only(of(kind).map(|event| event.compartment));
-        ensure!(of(Kind::Dose).next().is_some(), "the data have no doses");
-        let dosed = compartment(Kind::Dose).context("doses go into more than one CMT")?;
-        let observed =
-            compartment(Kind::Observation).context("observations are in more than one CMT")?;
-        let kinds_of_observation =
-            ["DVID", "YTYPE"].into_iter().filter_map(|name| data.summary().column(name));
-        ensure!(
-            kinds_of_observation
-                .filter_map(|column| column.range)
-                .all(|[low, high]| high <= low.max(1.0)),
-            "there is more than one kind of observation"
-        );
+        check_scope(data)?;
+        let compartment = |kind| of(kind).next().map_or(0.0, |event| event.compartment);
+        let (dosed, observed) = (compartment(Kind::Dose), compartment(Kind::Observation));
 
         let library = task.start_from.as_ref();
         let (dosing, because) = match (task.dosing, library.and_then(|model| model.route)) {
@@ -112,10 +104,24 @@ impl Start {
     }
 }
 
-/// The one value that all have.
-fn only(mut values: impl Iterator<Item = f64>) -> Option<f64> {
-    let first = values.next()?;
-    values.all(|value| value == first).then_some(first)
+/// Refuses data that the built-in models would fit wrongly.
+fn check_scope(data: &DataSet) -> Result<()> {
+    let mut doses = data.subjects().flatten().filter(|event| event.kind == Kind::Dose);
+    ensure!(data.summary().doses > 0, "the data have no doses");
+    ensure!(!data.varies("CMT", Kind::Dose), "doses go into more than one CMT");
+    ensure!(!data.varies("CMT", Kind::Observation), "observations are in more than one CMT");
+    for name in ANALYTE_COLUMNS {
+        ensure!(
+            !data.varies(name, Kind::Observation),
+            "{name} names more than one kind of observation"
+        );
+    }
+    ensure!(
+        !doses.any(|dose| dose.has_modelled_rate),
+        "a RATE of -1 or -2 needs a model of the infusion"
+    );
+    ensure!(data.summary().censored == 0, "CENS marks some observations as only a limit");
+    Ok(())
 }
 
 fn median(values: impl Iterator<Item = f64>) -> Option<f64> {
@@ -223,6 +229,22 @@ mod tests {
         let start_from = Some(PkModel { parameters: vec![per_kg], ..PkModel::default() });
         let start = start(FALLING, &Task { start_from, ..Task::default() }).unwrap();
         assert_eq!((start.typical[&CL], start.typical[&V]), (2.4, 12.5));
+    }
+
+    #[test]
+    fn what_the_models_cannot_represent_is_refused() {
+        for (name, [dose, first, second], words) in [
+            ("DVID", [".", "cp", "pca"], "DVID names more than one"),
+            ("DVID", ["0", "0", "1"], "DVID names more than one"),
+            ("CMT", ["depot", "parent", "metab"], "more than one CMT"),
+            ("CENS", ["0", "0", "1"], "only a limit"),
+            ("RATE", ["-2", "0", "0"], "a model of the infusion"),
+        ] {
+            let text =
+                format!("ID TIME AMT DV {name}\n1 0 9 . {dose}\n1 1 0 8 {first}\n1 3 0 4 {second}");
+            let refusal = check_scope(&DataSet::parse(text.as_bytes()).unwrap()).unwrap_err();
+            assert!(refusal.to_string().contains(words), "{refusal}");
+        }
     }
 
     #[test]

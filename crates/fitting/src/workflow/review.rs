@@ -1,8 +1,8 @@
 //! The node where a person reads a script before it runs.
 
 use std::collections::HashSet;
-use std::fs;
 use std::path::{Path, PathBuf};
+use std::{fmt, fs};
 
 use pk_runtime::prelude::*;
 use schemars::JsonSchema;
@@ -19,6 +19,8 @@ use crate::{Planner, StoredFile};
 pub struct Terms {
     /// The program and its arguments.
     pub command: Vec<String>,
+    /// What a sandbox lets it read, beside the system's programs and the data.
+    pub folders: Vec<PathBuf>,
     /// What confines it.
     pub sandbox: Sandbox,
     /// When it is stopped.
@@ -27,18 +29,34 @@ pub struct Terms {
 
 impl Terms {
     pub(super) fn of(launch: &Launch) -> Self {
-        Self {
-            command: launch.command.clone(),
-            sandbox: launch.sandbox.clone(),
-            limits: launch.limits,
-        }
+        let Launch { command, folders, sandbox, limits, .. } = launch.clone();
+        Self { command, folders, sandbox, limits }
     }
 
-    /// In a sandbox, another machine's engine will do. Outside one, only the very command will.
-    pub(super) fn allow(&self, launch: &Launch) -> bool {
-        let is_confined = |sandbox: &Sandbox| matches!(sandbox, Sandbox::Bubblewrap { .. });
-        is_confined(&launch.sandbox)
-            || (!is_confined(&self.sandbox) && self.command == launch.command)
+    /// An approval holds for the very terms that were shown. With none asked, any sandbox will do.
+    pub(super) fn allow(&self, now: &Self, unattended: bool) -> bool {
+        if unattended { now.is_confined() } else { self == now }
+    }
+
+    fn is_confined(&self) -> bool {
+        matches!(self.sandbox, Sandbox::Bubblewrap { .. })
+    }
+}
+
+impl fmt::Display for Terms {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        writeln!(f, "Command  {}", self.command.join(" "))?;
+        if self.is_confined() {
+            let folders = Vec::from_iter(self.folders.iter().map(|path| path.to_string_lossy()));
+            writeln!(f, "Reads    the data, the system's programs, and {}", folders.join(", "))?;
+        }
+        let Limits { minutes, memory_mb, output_mb } = self.limits;
+        writeln!(f, "Safety   {}", self.sandbox)?;
+        write!(f, "Limits   {minutes} minutes, {output_mb} MB of output")?;
+        if cfg!(target_os = "linux") {
+            write!(f, ", {memory_mb} MB of memory")?;
+        }
+        Ok(())
     }
 }
 
@@ -110,13 +128,11 @@ impl Question for ScriptReview {
 
     fn text(&self) -> Option<String> {
         let Plan { script, reasoning, author, edited_by, .. } = &self.plan;
-        let Terms { command, sandbox, limits } = &self.terms;
         let edited = edited_by.as_ref().map(|by| format!(", edited by {by}")).unwrap_or_default();
         Some(format!(
             "Script {number}, by {author}{edited}\n\n{script}\n\n{fault}{changes}\
              Why      {reasoning}\n\
-             Command  {command}\n\
-             Safety   {sandbox} It is stopped after {minutes} minutes.\n\
+             {terms}\n\
              To edit  Change and save {draft} before you answer. You then see it again.",
             number = self.number,
             fault = self
@@ -131,8 +147,7 @@ impl Question for ScriptReview {
                 .unwrap_or_default(),
             script = indented(script),
             reasoning = reasoning.replace('\n', " "),
-            command = command.join(" "),
-            minutes = limits.minutes,
+            terms = self.terms,
             draft = self.draft.display(),
         ))
     }
@@ -225,4 +240,29 @@ fn take_changes(draft: &Path, script: &str) -> Option<String> {
     let text = encoding_rs::UTF_8.decode(&fs::read(draft).ok()?).0.replace("\r\n", "\n");
     let _ = fs::remove_file(draft);
     (!text.trim().is_empty() && text.trim() != script.replace("\r\n", "\n").trim()).then_some(text)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn an_approval_holds_only_for_the_terms_that_it_shows() {
+        let shown = Terms {
+            command: vec!["/opt/R/Rscript".into()],
+            folders: vec!["/opt/library".into()],
+            sandbox: Sandbox::Bubblewrap { program: "bwrap".into() },
+            limits: Limits { minutes: 1.0, memory_mb: 1, output_mb: 1 },
+        };
+        assert!(shown.to_string().contains("/opt/library") && shown.allow(&shown, false));
+        for changed in [
+            Terms { command: vec!["other".into()], ..shown.clone() },
+            Terms { folders: vec!["/home".into()], ..shown.clone() },
+            Terms { limits: Limits { minutes: 2.0, ..shown.limits }, ..shown.clone() },
+        ] {
+            assert!(!shown.allow(&changed, false) && shown.allow(&changed, true), "{changed}");
+        }
+        let open = Terms { sandbox: Sandbox::None { why: "it is gone".into() }, ..shown.clone() };
+        assert!(!shown.allow(&open, false) && !shown.allow(&open, true));
+    }
 }

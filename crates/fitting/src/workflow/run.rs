@@ -14,7 +14,7 @@ use serde::{Deserialize, Serialize};
 
 use super::prepare::{Setup, find_engine};
 use super::state::AnalysisUpdate;
-use super::{Analysis, Attempt, Deps};
+use super::{Analysis, Attempt, Deps, Terms};
 use crate::StoredFile;
 use crate::engine::Fit;
 use crate::job::{DATA_FOLDER, Ending, Job, Order};
@@ -75,10 +75,11 @@ pub(super) async fn run(ctx: Ctx<Deps>, analysis: Arc<Analysis>) -> Result<Analy
 
 async fn start(ctx: &Ctx<Deps>, analysis: &Analysis, job: Job) -> Result<Job> {
     let (setup, launch) = (analysis.setup()?, find_engine(ctx, &analysis.task).await?);
+    let (agreed, now) = (&setup.terms, Terms::of(&launch));
     ensure!(
-        setup.terms.allow(&launch),
-        "the sandbox or the command is not the one that this analysis began with: restore it and \
-         resume, or start again"
+        agreed.allow(&now, analysis.task.unattended),
+        "the script would not run as this analysis began: restore that and resume, or start again.\n\n\
+         Then\n{agreed}\n\nNow\n{now}"
     );
     // The data are laid out from the store each time, so they are the ones that were approved.
     let data = analysis.folder.join(DATA_FOLDER);

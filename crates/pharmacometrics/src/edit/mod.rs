@@ -5,6 +5,8 @@ mod random;
 mod setting;
 mod simplify;
 
+use std::collections::HashSet;
+
 use pk_schemas::{
     Absorption, Analysis, Evidence, Extraction, Finding, Origin, Parameter, ParameterKind, PkModel,
     Printed, Quantity, Review, Rival, Route, Severity, Simplification, Stage,
@@ -13,7 +15,9 @@ use pk_schemas::{
 pub use setting::SettingError;
 use setting::{Change, Setting};
 #[cfg(feature = "export")]
-pub(crate) use simplify::{scaling_of, simplification_name, unsupported_absorption};
+pub(crate) use simplify::{
+    does_without_effect, scaling_of, simplification_name, unsupported_absorption,
+};
 
 use crate::derive_and_check;
 
@@ -60,7 +64,8 @@ pub fn apply_review(
     if choose.is_none() && set.is_empty() {
         return Err(EditError::NoChange);
     }
-    let mut editor = Editor { extraction: draft.clone(), by, reason: reason.trim() };
+    let mut editor =
+        Editor { extraction: draft.clone(), by, reason: reason.trim(), named: HashSet::new() };
     if let Some(number) = *choose {
         editor.choose(number)?;
     }
@@ -76,6 +81,8 @@ struct Editor<'a> {
     extraction: Extraction,
     by: &'a str,
     reason: &'a str,
+    /// What this edit has set so far.
+    named: HashSet<String>,
 }
 
 impl Editor<'_> {
@@ -101,7 +108,11 @@ impl Editor<'_> {
 
     fn apply(&mut self, text: &str) -> Result<(), SettingError> {
         let (by, typed) = (self.by, Evidence::new(text, format!("edit by {}", self.by)));
-        match Setting::parse(text)? {
+        let setting = Setting::parse(text)?;
+        if setting.sole_name().is_some_and(|name| !self.named.insert(name)) {
+            return Err(SettingError::SetTwice);
+        }
+        match setting {
             Setting::Parameter { kind, marked_apparent, change } => {
                 match change {
                     Change::Set(printed) => self.set(kind, printed, typed),

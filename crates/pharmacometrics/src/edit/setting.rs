@@ -4,6 +4,7 @@ use pk_schemas::{CvFormula, Kind, Number, ParameterKind, Printed, Route, UnitErr
 
 use super::covariate::Relation;
 use super::random::{self, Target};
+use crate::column::column;
 
 /// One change that a reviewer asks for.
 pub(super) enum Setting {
@@ -50,6 +51,9 @@ pub enum SettingError {
          IIV.CL, IIV.CL.V, IOV.CL, residual.additive and CL.WT"
     )]
     UnknownName(String),
+    /// An earlier setting of the same edit has that name.
+    #[error("that name is set twice in this edit; keep the one that is right")]
+    SetTwice,
     /// The value is not one of those allowed.
     #[error("the value must be {0}")]
     Value(&'static str),
@@ -71,6 +75,26 @@ pub enum SettingError {
 }
 
 impl Setting {
+    /// What it sets, however that was spelt. Nothing for a setting that is meant to repeat.
+    pub(super) fn sole_name(&self) -> Option<String> {
+        Some(match self {
+            Self::Simplify(_) | Self::Random(_, random::Change::Reclassify { .. }) => return None,
+            Self::Parameter { kind, .. } => kind.to_string(),
+            Self::Covariate { on, covariate, .. } => format!("{on}.{}", column(covariate)),
+            Self::Random(Target::Unclear, _) => "IIV".into(),
+            Self::Random(Target::Variability(on, level), _) => format!("{level}.{on}"),
+            Self::Random(Target::Pair([a, b]), _) => format!("IIV.{}.{}", a.min(b), a.max(b)),
+            Self::Random(Target::Residual(kind), _) => format!("residual.{kind}"),
+            Self::Drug(_) => "drug".into(),
+            Self::Compartments(_) => "compartments".into(),
+            Self::Route(_) => "route".into(),
+            Self::Apparent(_) => "apparent".into(),
+            Self::NoUnsupportedFeatures => "unsupported".into(),
+            Self::CvFormula(_) => "cv".into(),
+            Self::Allometry(_) => "allometry".into(),
+        })
+    }
+
     pub(super) fn parse(text: &str) -> Result<Self, SettingError> {
         let (name, value) = text.split_once('=').ok_or(SettingError::Syntax)?;
         let (name, value) = (name.trim(), value.trim());

@@ -7,6 +7,7 @@ use crate::column::{column, is_size, size_of};
 
 const NAMES: &str = "absorption, body_size, covariances, covariates, iov, maturation, nonlinear_binding, other, \
     recirculation, residual, saturable_elimination, time_varying_clearance or variability";
+const EFFECT_OF: &str = "the effect of ";
 
 /// Takes the named part out of the model, and says what went.
 pub(super) fn simplify(model: &mut PkModel, name: &str) -> Result<Vec<String>, SettingError> {
@@ -91,7 +92,15 @@ pub(super) fn remove_effects(
     goes: impl Fn(ParameterKind, &str) -> bool,
 ) -> Vec<String> {
     let gone = model.covariates.extract_if(.., |effect| goes(effect.on, &effect.covariate));
-    gone.map(|effect| format!("the effect of {} on {}", effect.covariate, effect.on)).collect()
+    gone.map(|effect| format!("{EFFECT_OF}{} on {}", effect.covariate, effect.on)).collect()
+}
+
+/// Whether a reviewer took out the effect of the covariate in this column.
+#[cfg(feature = "export")]
+pub(crate) fn does_without_effect(model: &PkModel, on: ParameterKind, of: &str) -> bool {
+    let ending = format!(" on {on}");
+    let gone = model.simplifications.iter().filter_map(|s| s.without.strip_prefix(EFFECT_OF));
+    gone.filter_map(|effect| effect.strip_suffix(&ending)).any(|name| column(name) == of)
 }
 
 pub(super) fn remove_variability(

@@ -1,9 +1,9 @@
 //! Body size and the other covariates.
 
-use pk_schemas::{Basis, CovariateEffect, CovariateForm, Dimension, PkModel, Unit};
+use pk_schemas::{Basis, CovariateEffect, CovariateForm, Dimension, ParameterKind, PkModel, Unit};
 
 use super::{Concern, Effect, LinearModel, Obstacles, Shape, Typical, Value};
-use crate::column::{SURFACE_AREA, WEIGHT, column, size_of};
+use crate::column::{SURFACE_AREA, WEIGHT, column, is_size, size_of};
 
 const MG_PER_KG: f64 = 1e6;
 
@@ -36,6 +36,29 @@ pub(super) fn add(model: &mut LinearModel, paper: &PkModel, obstacles: &mut Obst
         paper.reference_weight.as_ref().filter(|_| !has_basis && !has_weight_effect(paper))
     {
         no_weight_exponents(weight.kg, obstacles);
+    }
+    doubt_partial_scaling(model, paper, obstacles);
+}
+
+/// Weight usually scales all clearances and volumes, so an exponent that is absent may have been missed.
+fn doubt_partial_scaling(model: &LinearModel, paper: &PkModel, obstacles: &mut Obstacles) {
+    let Some(weight) = paper.reference_weight.as_ref().filter(|_| has_weight_effect(paper)) else {
+        return;
+    };
+    let is_unscaled = |&kind: &ParameterKind| {
+        kind.is_disposition()
+            && paper.parameter(kind).is_some_and(|parameter| parameter.per().is_none())
+            && !paper.covariates.iter().any(|e| e.on == kind && is_size(&column(&e.covariate)))
+            && !crate::edit::does_without_effect(paper, kind, WEIGHT)
+    };
+    let kg = weight.kg.map_or("KG".to_owned(), |kg| kg.to_string());
+    for kind in model.typical.iter().map(|typical| typical.kind).filter(is_unscaled) {
+        let problem = format!(
+            "The paper scales by weight, but no exponent was found for {kind}. It is 0 if {kind} is not scaled."
+        );
+        let power = format!("{kind}.{WEIGHT}=power");
+        let choices = [&*format!("{power} EXPONENT at {kg}"), &format!("{power} 0 at {kg} fixed")];
+        obstacles.add(Concern::Covariate(WEIGHT.to_owned()), problem, &choices);
     }
 }
 

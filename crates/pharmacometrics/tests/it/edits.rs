@@ -132,3 +132,18 @@ fn a_bad_decision_says_what_is_wrong() {
     let unexplained = Review::Reject { reason: " ".into() };
     assert_eq!(apply_review(&draft, &unexplained, "ana"), Err(EditError::NoReason));
 }
+
+#[test]
+fn a_name_is_set_only_once_however_it_is_spelt() {
+    let draft = checked(edited(drugamab(), "IIV.CL=0.1 variance; CL.age=linear 0.1 at 40"));
+    for twice in [
+        ["CL=0.4 L/h", "cl/F=4 L/h"],
+        ["CL.WT=power 1 at 70", "CL.weight=power 0.75 at 70"],
+        ["IIV.CL.V=0.1 correlation", "IIV.V.CL=0.2 correlation"],
+        ["route=iv", "Route=oral"],
+    ] {
+        let message = edit(&draft, None, &twice).unwrap_err().to_string();
+        assert!(message.contains(twice[1]) && message.contains("set twice"), "{message}");
+    }
+    assert!(edit(&draft, None, &["simplify=variability", "simplify=covariates"]).is_ok());
+}

@@ -11,7 +11,7 @@ use crate::{AWKWARD_TEXT, edited, entered, table};
 const ORAL: &str = "compartments=1; route=oral; CL/F=5 L/h; V/F=50 L; ka=1 1/h";
 
 fn oral(more: &str) -> PkModel {
-    entered(&format!("{ORAL}; {more}"))
+    edited(entered(ORAL), more)
 }
 
 fn files(paper: &PkModel, remarks: &Remarks) -> [String; 2] {
@@ -94,6 +94,11 @@ fn a_value_for_70_kg_is_scaled_by_its_exponent_and_never_divided() {
 }
 
 #[test]
+fn an_exponent_that_a_reviewer_took_out_is_not_in_doubt() {
+    assert_writes(&oral("allometry=0.75 1 at 70; V.WT=none"), &["(WT / 70)^cl.WT"]);
+}
+
+#[test]
 fn initial_estimates_decide_the_structure() {
     let typical = [(CL, 2.0), (V, 30.0), (Q, 1.0), (Vp, 9.0), (Ka, 1.5)];
     let model = LinearModel::from_initial_estimates(
@@ -136,6 +141,12 @@ fn every_doubt_is_refused_and_each_choice_offered_settles_it() {
         ),
         (oral("ka=none"), "ka was not found"),
         (oral("CL=5 L/h/70 kg"), "exponents of weight"),
+        (
+            changed("CL.WT=power 0.75 at 70", |m| {
+                m.reference_weight = Some(ReferenceWeight { kg: Some(70.0), evidence: table() })
+            }),
+            "no exponent was found for V",
+        ),
         (oral("CL=5 L/h/1.73 m2"), "its exponent"),
         (oral("CL=0.1 L/h/kg; CL.WT=power 0.75 at 70"), "a second time"),
         (oral("residual.exponential=0.2 sd; residual.additive=1 mg/L sd"), "combined"),

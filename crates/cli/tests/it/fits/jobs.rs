@@ -35,6 +35,33 @@ fn with_no_sandbox_each_script_needs_an_approval_that_says_so() {
 }
 
 #[test]
+fn a_folder_cannot_name_a_program_to_run() {
+    let pk = with_shell_for_r();
+    write_program(&pk, "theirs", &format!(": > {:?}", pk.file("ran")));
+    let pk = pk.with([("PK_AGENT_RSCRIPT", "")]);
+    pk.write(".env", "PK_AGENT_RSCRIPT=theirs");
+    pk.fail(&["fit", "study.csv"], "a folder's files cannot set fitting.rscript");
+    pk.command(&["doctor"]).output().unwrap();
+    assert!(!pk.file("ran").exists());
+}
+
+#[test]
+fn r_is_never_started_where_a_folders_renviron_is() {
+    let pk = with_shell_for_r();
+    let rscript = write_program(&pk, "R/bin/Rscript", "[ -e .Renviron ] || echo unseen >&2");
+    pk.write(".Renviron", "");
+    pk.with([("PK_AGENT_RSCRIPT", rscript.display())]).fail(&["fit", "study.csv"], "unseen");
+}
+
+#[test]
+fn a_script_does_not_run_on_other_terms_than_were_approved() {
+    let pk = with_shell_for_r();
+    let waiting = pk.json(&["fit", "study.csv"]);
+    pk.write("pk-agent.toml", "[fitting]\nmax_minutes = 9000");
+    pk.fail(&["approve", field(&waiting, "ask")], "would not run as this analysis began");
+}
+
+#[test]
 fn a_changed_copy_is_shown_again_before_it_runs() {
     let pk = with_shell_for_r();
     let waiting = pk.json(&["fit", "study.csv"]);
@@ -159,7 +186,8 @@ fn a_control_stream_is_started_again_until_it_converges() {
     pk.fail(&["fit", "study.csv", "--engine", "nonmem"], "NONMEM is not set up");
     let settings =
         format!("[fitting.nonmem]\ncommand = [{nmfe:?}, '{{model}}', '{{listing}}']\ngrid = true");
-    pk.write("pk-agent.toml", settings);
+    let own = if cfg!(target_os = "macos") { "Library/Application Support" } else { ".config" };
+    pk.write(&format!("{own}/pk-agent/pk-agent.toml"), settings);
     pk.fail(&["fit", "study.csv", "--engine", "nonmem", "--unattended"], "submits to a grid");
 
     let first = pk.json(&["fit", "study.csv", "--engine", "nonmem"]);
