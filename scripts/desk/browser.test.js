@@ -19,6 +19,8 @@ async function visit(t, link) {
   page.on("console", (line) => /Content.Security.Policy/.test(line.text()) && faults.push(line.text()));
   t.after(async () => (await page.close(), assert.deepEqual(faults, [])));
   await page.goto(link);
+  await page.click("text=Log in as");
+  await page.waitForURL(/\/$/);
   return page;
 }
 
@@ -67,7 +69,10 @@ test("a paper goes from upload, through an edit and approval by keyboard, to a d
 
   await page.selectOption("#add select", "tlag");
   await page.fill("#add input", "15 min");
+  await page.fill("#value-Q", "8 L/h");
   await page.keyboard.press("Enter");
+  await sees(page, "[data-row=Q]", "was 7.85 L/h");
+  await page.press("#add input", "Enter");
   await sees(page, "[data-row=tlag]", "added by you");
   await page.locator("[data-row=CL] .rival", { hasText: "21.4" }).getByText("Use").click();
   await sees(page, "[data-row=CL]", "was 12.4 L/h");
@@ -107,8 +112,15 @@ test("the second reviewer is told who was first, and keeps their edits", async (
   await first.keyboard.press("Enter");
   await sees(second, "#closed", "already answered by first");
   assert.equal(await second.inputValue("#value-CL"), "13 L/h");
+
+  await second.route("**/preview", (route) => route.abort(), { times: 2 });
   await second.reload();
-  await sees(second, "#edits", "CL=13 L/h");
+  await sees(second, "#edit-error", "cannot be reached");
+  await second.keyboard.press("a");
+  await sees(second, "#edit-error", "not shown");
+  assert.equal(await second.isVisible("#decide"), false, "edits that are not shown must block approval");
+  await second.reload();
+  await sees(second, "[data-row=CL]", "was 12.4 L/h");
 });
 
 test("a drastic edit leads to its confirmation, and is not called approved", async (t) => {

@@ -9,12 +9,14 @@ const sheet = $("#sheet");
 const dialog = $("#decide");
 const saved = JSON.parse(sessionStorage.getItem(ask));
 const checked = new Set(saved?.checked);
-let edits = { choose: null, set: [] };
+let edits = saved?.edits ?? { choose: null, set: [] };
 let pending = Promise.resolve();
 let selected;
 let isReplacing = false;
 
 const hasEdits = () => edits.choose !== null || edits.set.length > 0;
+/** The page comes without the edits that were kept, until their first preview. */
+let isSheetBehind = hasEdits();
 const save = () => sessionStorage.setItem(ask, JSON.stringify({ edits, checked: [...checked] }));
 /** Fields with text that the sheet does not hold, because it was refused or never applied. */
 const unapplied = () => $$("input", sheet).filter((field) => field.value !== field.defaultValue);
@@ -25,11 +27,37 @@ function nameOf(setting) {
   return name === "simplify" ? setting : name;
 }
 
-function put(settings, source) {
-  const names = settings.map(nameOf);
-  const kept = (set) => set.filter((setting) => !names.includes(nameOf(setting)));
-  change(({ choose, set }) => ({ choose, set: [...kept(set), ...settings] }), source);
+/** A rival goes by its number, so people are shown its value beside that. */
+function spelt(setting) {
+  const field = $$(".value input").find(({ dataset }) => dataset.name.toLowerCase() === nameOf(setting));
+  return field && /=\s*rival/i.test(setting) ? `${setting} (${field.defaultValue})` : setting;
 }
+
+/** Later settings may rest on an earlier one, so a new value takes the old one's place. */
+function withSetting(set, setting) {
+  const at = set.findIndex((old) => nameOf(old) === nameOf(setting));
+  if (at < 0) return [...set, setting];
+  // The old name may have marked the value as apparent.
+  const [name] = /^[^=]*\/f\s*=/i.exec(set[at]) ?? /^[^=]*=?/.exec(setting);
+  return set.with(at, setting.replace(/^[^=]*=?/, () => name));
+}
+
+function put(settings, source) {
+  change(({ choose, set }) => ({ choose, set: settings.reduce(withSetting, set) }), source);
+}
+
+function undo(setting) {
+  change(({ choose, set }) => ({ choose, set: set.filter((old) => nameOf(old) !== nameOf(setting)) }));
+}
+
+// Redrawing between a press and its release would lose the click. A list may keep the release.
+let released;
+addEventListener("pointerdown", () => {
+  released = new Promise((resolve) => {
+    addEventListener("pointerup", () => setTimeout(resolve), { once: true });
+    setTimeout(resolve, 1000);
+  });
+});
 
 const apply = (field) => put([`${field.dataset.name}=${field.value.trim()}`], field);
 
@@ -40,7 +68,8 @@ function change(edit, source) {
     const next = edit(edits);
     try {
       const html = await (await post(`/asks/${ask}/preview`, next)).text();
-      edits = next;
+      await released;
+      [edits, isSheetBehind] = [next, false];
       replaceSheet(html, source?.value === typed ? source : null);
       say($("#edit-error"), "");
     } catch (error) {
@@ -58,10 +87,13 @@ function replaceSheet(html, applied) {
   const typing = unapplied().filter((field) => label(field) !== (applied && label(applied)));
   const focused = document.activeElement;
   const hadFocus = sheet.contains(focused);
+  const adding = $("#add select").value;
   isReplacing = true;
   sheet.innerHTML = html;
   isReplacing = false;
   for (const old of typing) if (fieldFor(old)) fieldFor(old).value = old.value;
+  // If that parameter is no longer on offer, none is chosen.
+  if ($("#add input").value) $("#add select").value = adding;
   const row = $$("[data-row]").find(({ dataset }) => dataset.row === selected) ?? $("[data-row]");
   select(row);
   const keepsField = focused.matches("select") || (focused.matches("input") && focused !== applied);
@@ -74,8 +106,8 @@ function showProgress() {
     $("[data-settle]", doubt).ariaPressed = checked.has(doubt.dataset.doubt);
   }
   const chip = (setting) => {
-    const onclick = () => change(({ choose, set }) => ({ choose, set: set.filter((it) => it !== setting) }));
-    return element("li", {}, setting, element("button", { className: "quiet small", ariaLabel: `Undo ${setting}`, onclick }, "×"));
+    const onclick = () => undo(setting);
+    return element("li", {}, spelt(setting), element("button", { className: "quiet small", ariaLabel: `Undo ${setting}`, onclick }, "×"));
   };
   $("#edits").replaceChildren(...edits.set.map(chip));
   $("[data-decision=approve]").firstChild.textContent = hasEdits() ? "Approve edited " : "Approve ";
@@ -101,6 +133,8 @@ sheet.addEventListener("click", ({ target }) => {
     const { doubt } = target.parentElement.dataset;
     if (!checked.delete(doubt)) checked.add(doubt);
     showProgress();
+  } else if (target.matches("[data-undo]")) {
+    undo(target.dataset.undo);
   } else if (target.matches("[data-set]")) {
     const settings = JSON.parse(target.dataset.set);
     // Capitals such as NUMBER stand for what must be looked up in the paper.
@@ -161,8 +195,12 @@ const TITLES = { approve: "Approve this draft?", edit: "Approve with your edits?
 const DONE = { approve: "Approved", edit: "Edited and approved", send_back: "Sent back", reject: "Rejected" };
 
 async function propose(wanted) {
+  if (isSheetBehind) change((kept) => kept);
   await pending;
   // What is on the screen must be what is approved.
+  if (wanted === "approve" && isSheetBehind) {
+    return say($("#edit-error"), "Your edits are kept, but not shown yet. Try again, or undo them.");
+  }
   const [stray] = wanted === "approve" ? unapplied() : [];
   if (stray) {
     stray.focus();
@@ -173,7 +211,7 @@ async function propose(wanted) {
   const open = $$("[data-doubt]").filter(({ dataset }) => !checked.has(dataset.doubt)).length;
   const notes = wanted !== "approve" ? [hasEdits() && "Your edits will not be kept."] : [
     edits.choose && `Use set ${edits.choose}`,
-    ...edits.set,
+    ...edits.set.map(spelt),
     open ? `Doubts that you have not marked as checked: ${open}.` : !hasEdits() && "It goes into the library under your name.",
   ];
   const { reason } = $("form", dialog).elements;
@@ -199,10 +237,11 @@ dialog.addEventListener("submit", async (event) => {
   try {
     // A drastic edit is followed by a question, and is not approved until that is answered.
     const isEdit = decision === "edit";
-    const { file, ask: followUp } = await answer({ decision, reason, ...(isEdit && edits) }, isEdit ? 2 : 0);
+    const { file, ask: followUp, decision: kept } = await answer({ decision, reason, ...(isEdit && edits) }, isEdit ? 2 : 0);
     sessionStorage.removeItem(ask);
     if (isEdit && followUp) return location.assign(`/asks/${followUp}`);
-    toastOnNextPage(`${DONE[decision]}: ${file}.`, `/threads/${thread}`);
+    const outcome = isEdit && !kept ? "Edit sent, but not approved yet" : DONE[decision];
+    toastOnNextPage(`${outcome}: ${file}.`, `/threads/${thread}`);
     location.assign(`/next?after=${ask}`);
   } catch (error) {
     button.disabled = false;
@@ -212,5 +251,5 @@ dialog.addEventListener("submit", async (event) => {
 });
 
 select($(".values li:has(.doubt)") ?? $("[data-row]"));
-if (saved) change(() => saved.edits);
-else showProgress();
+showProgress();
+if (isSheetBehind) change((kept) => kept);

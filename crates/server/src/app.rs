@@ -86,6 +86,10 @@ impl App {
     ) -> anyhow::Result<T> {
         // The turn goes with the work, which a client that hangs up cannot stop.
         let turn = self.heavy_work.clone().acquire_owned().await?;
-        Ok(tokio::task::spawn_blocking(move || (work(), drop(turn)).0).await?)
+        Ok(tokio::task::spawn_blocking(move || {
+            let _turn = turn;
+            work()
+        })
+        .await?)
     }
 }

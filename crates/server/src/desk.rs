@@ -105,6 +105,8 @@ impl Listening {
         if credentials.iter().any(|known| known.kind != CredentialKind::Link && known.is_live()) {
             return Ok(None);
         }
+        // Links from earlier starts may linger in logs.
+        reviewers::revoke(store, owner).await?;
         let secret = reviewers::issue(store, owner, CredentialKind::Link).await?;
         Ok(Some(crate::login_link(self.url(), &secret)))
     }

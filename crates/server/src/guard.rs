@@ -37,6 +37,7 @@ pub(crate) struct Site {
     names: Vec<(String, String)>,
     /// Browsers share cookies between ports, so each port's has its own name.
     cookie: String,
+    is_on_loopback: bool,
 }
 
 impl Site {
@@ -49,7 +50,11 @@ impl Site {
             (host, url.origin().ascii_serialization())
         };
         let names = public_url.into_iter().chain(local).map(name).collect();
-        Self { names, cookie: format!("pk_session_{port}") }
+        Self {
+            names,
+            cookie: format!("pk_session_{port}"),
+            is_on_loopback: address.ip().is_loopback(),
+        }
     }
 
     pub fn url(&self) -> &str {
@@ -92,7 +97,7 @@ pub(crate) async fn protect(app: Shared, request: Request, next: Next) -> Respon
     let wants_page = !path.starts_with("/api/")
         && text(request.headers(), header::ACCEPT).is_some_and(|kinds| kinds.contains("text/html"));
     // A cluster's probes come by the machine's address, and learn only that it is up.
-    let is_probe = matches!(path, "/healthz" | "/readyz" | "/metrics");
+    let is_probe = !app.site.is_on_loopback && matches!(path, "/healthz" | "/readyz" | "/metrics");
     let mut response = match app.site.admit(request.headers()) {
         Err(problem) if !is_probe => problem.into_response(),
         _ => next.run(request).await,

@@ -9,22 +9,17 @@ use pk_runtime::log::{Event, Log};
 use pk_runtime::store::ThreadFilter;
 use pk_runtime::{Error, Outcome, Run, RunEvent, Status, ThreadId};
 use tokio::sync::oneshot;
+use tokio::time::Instant;
 
 use crate::app::App;
 use crate::problem::Result;
 
-/// Starts a run, and gives its thread once the store has accepted or refused the request. It then
-/// waits up to `patience` for the run to stop. The run goes on whether or not anybody waits.
-pub(crate) async fn launch(
-    app: &Arc<App>,
-    run: Run<()>,
-    patience: Duration,
-) -> std::result::Result<ThreadId, Error> {
+/// Starts a run, and gives its thread once the store has accepted the request. The run goes on
+/// whether or not anybody waits for it.
+pub(crate) async fn launch(app: &Arc<App>, run: Run<()>) -> std::result::Result<ThreadId, Error> {
     let (tell_opened, opened) = oneshot::channel();
     let job = tokio::spawn(drive(app.clone(), run, tell_opened));
     if let Ok(thread) = opened.await {
-        // How it ends is in the store, for whoever asks.
-        let _ = tokio::time::timeout(patience, job).await;
         return Ok(thread);
     }
     match job.await {
@@ -32,6 +27,24 @@ pub(crate) async fn launch(
         Ok(Err(refusal)) => Err(refusal),
         Err(stopped) => Err(pk_runtime::store::StoreError::Backend(stopped.to_string()).into()),
     }
+}
+
+/// A thread's log once it has stopped or asked, whichever process runs it, or else after `patience`.
+pub(crate) async fn settled(app: &App, thread: ThreadId, patience: Duration) -> Result<Log> {
+    let deadline = Instant::now() + patience;
+    let mut pulse = app.followers.follow(thread);
+    loop {
+        let log = app.log(thread).await?;
+        if !is_under_way(&log.status()) || Instant::now() >= deadline {
+            return Ok(log);
+        }
+        let _ = tokio::time::timeout_at(deadline, pulse.changed()).await;
+    }
+}
+
+/// Whether a thread will change without anybody's doing.
+pub(crate) fn is_under_way(status: &Status) -> bool {
+    matches!(status, Status::Running | Status::Queued)
 }
 
 async fn drive(
@@ -70,6 +83,9 @@ pub(crate) async fn take_up_interrupted(app: &Arc<App>) -> Infallible {
                 && let Err(problem) = take_up(app, thread.id).await
             {
                 tracing::warn!("thread {} was not resumed: {}", thread.id, problem.1);
+                if problem.0.is_server_error() {
+                    tried.remove(&(thread.id, thread.events));
+                }
             }
         }
         tokio::time::sleep(app.store.lease_time()).await;
@@ -79,7 +95,7 @@ pub(crate) async fn take_up_interrupted(app: &Arc<App>) -> Infallible {
 async fn take_up(app: &Arc<App>, thread: ThreadId) -> Result<()> {
     let log = app.log(thread).await?;
     if was_left_by_a_desk(&log) {
-        launch(app, app.offer_of(&log)?.for_a_job()?.resume(thread), Duration::ZERO).await?;
+        launch(app, app.offer_of(&log)?.for_a_job()?.resume(thread)).await?;
     }
     Ok(())
 }

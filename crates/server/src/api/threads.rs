@@ -67,7 +67,15 @@ pub(super) async fn advance(
     run: Run<()>,
     patience: &Patience,
 ) -> Result<Json<Value>> {
-    view(app, &app.log(jobs::launch(app, run, patience.duration()).await?).await?)
+    view_when_settled(app, jobs::launch(app, run).await?, patience).await
+}
+
+async fn view_when_settled(
+    app: &App,
+    thread: ThreadId,
+    patience: &Patience,
+) -> Result<Json<Value>> {
+    view(app, &jobs::settled(app, thread, patience.duration()).await?)
 }
 
 /// A request for a new thread.
@@ -101,7 +109,7 @@ pub(super) async fn start(
     if let Some(key) = &request_key
         && let Some(earlier) = newest_with(&app, key).await?
     {
-        return repeated(&app, earlier.id, digest).await;
+        return repeated(&app, earlier.id, digest, &patience).await;
     }
 
     let Start { run, key } = (offered.prepare)(input.clone()).await.map_err(Problem::refused)?;
@@ -110,14 +118,16 @@ pub(super) async fn start(
         (None, None) => run,
         (None, Some(key)) => match newest_with(&app, &key).await? {
             Some(earlier) if earlier.status != Status::Cancelled => {
-                return Ok((StatusCode::OK, view(&app, &app.log(earlier.id).await?)?));
+                return Ok((StatusCode::OK, view_when_settled(&app, earlier.id, &patience).await?));
             }
             _ => run.key(key),
         },
     };
-    match jobs::launch(&app, run.by(reviewer), patience.duration()).await {
-        Err(Error::Store(StoreError::KeyTaken(earlier))) => repeated(&app, earlier, digest).await,
-        started => Ok((StatusCode::CREATED, view(&app, &app.log(started?).await?)?)),
+    match jobs::launch(&app, run.by(reviewer)).await {
+        Err(Error::Store(StoreError::KeyTaken(earlier))) => {
+            repeated(&app, earlier, digest, &patience).await
+        }
+        started => Ok((StatusCode::CREATED, view_when_settled(&app, started?, &patience).await?)),
     }
 }
 
@@ -132,13 +142,14 @@ async fn repeated(
     app: &App,
     thread: ThreadId,
     request: Digest,
+    patience: &Patience,
 ) -> Result<(StatusCode, Json<Value>)> {
     let log = app.log(thread).await?;
     if log.started().request != Some(request) {
         let why = format!("this Idempotency-Key started thread {thread}, with another input");
         return Err(Problem(StatusCode::CONFLICT, why));
     }
-    Ok((StatusCode::OK, view(app, &log)?))
+    Ok((StatusCode::OK, view_when_settled(app, thread, patience).await?))
 }
 
 pub(super) async fn resume(

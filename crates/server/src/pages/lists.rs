@@ -27,6 +27,8 @@ struct Inbox<'a> {
     /// The name and input schema of each other workflow that can be started.
     others: Vec<(&'a str, String)>,
     unfinished: Vec<ThreadInfo>,
+    /// Whether there are threads too old to be among those.
+    has_older: bool,
     asks: Page<AskInfo>,
 }
 
@@ -36,13 +38,20 @@ pub(super) async fn inbox(
     Query(listing): Query<asks::Listing>,
 ) -> Rendered {
     let recent = threads::Listing { limit: Some(RECENT), ..Default::default() };
-    let mut unfinished = recent.page(&app).await?.items;
+    let Page { items: mut unfinished, next } = recent.page(&app).await?;
     unfinished.retain(|thread| !thread.status.is_over() && thread.status != Status::Waiting);
     let others = app.offers.iter().filter(|offer| offer.name != PAPERS).filter_map(|offer| {
         Some((offer.name.as_str(), offer.input.as_ref()?.schema.as_value().to_string()))
     });
     let (takes_papers, asks) = (app.offer(PAPERS).is_some(), listing.page(&app).await?);
-    render(Inbox { reviewer, takes_papers, others: others.collect(), unfinished, asks })
+    render(Inbox {
+        reviewer,
+        takes_papers,
+        others: others.collect(),
+        unfinished,
+        has_older: next.is_some(),
+        asks,
+    })
 }
 
 /// Goes to the question that follows `after` in the inbox, or else to the first, or else home.

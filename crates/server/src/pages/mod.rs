@@ -14,7 +14,6 @@ use axum::Router;
 use axum::http::{StatusCode, header};
 use axum::response::Html;
 use axum::routing::{get, post};
-use pk_runtime::Status;
 
 use crate::app::App;
 use crate::problem::Result;
@@ -59,7 +58,7 @@ pub(crate) fn routes() -> Router<Arc<App>> {
 }
 
 pub(crate) fn public_routes() -> Router<Arc<App>> {
-    let router = Router::new().route("/login", get(login::log_in));
+    let router = Router::new().route("/login", get(login::invite).post(login::log_in));
     ASSETS.iter().fold(router, |router, &(path, media_type, text)| {
         router.route(path, get(move || async move { ([(header::CONTENT_TYPE, media_type)], text) }))
     })
@@ -80,11 +79,6 @@ pub(crate) fn trouble(status: StatusCode, message: &str) -> Html<String> {
         message: &'a str,
     }
     Html(Trouble { status: status.as_u16(), message }.render().unwrap_or_default())
-}
-
-/// Whether a thread will change without anybody's doing.
-fn is_under_way(status: &Status) -> bool {
-    !status.is_over() && !matches!(status, Status::Waiting | Status::Failed | Status::Interrupted)
 }
 
 /// A name from a program, such as `draft_review`, as words.

@@ -177,7 +177,7 @@ pub(super) struct Curve {
 impl Curve {
     pub fn of(model: &PkModel) -> Self {
         let drawn = illustrate(model).map(|curve| {
-            let svg = plot(&curve, "", &[], Axis::Logarithmic);
+            let svg = plot(&curve, "", &[], Axis::Linear);
             (curve.regimen, svg, curve.notes)
         });
         Self { half_life: words::half_life(model), drawn: drawn.map_err(|why| why.to_string()) }

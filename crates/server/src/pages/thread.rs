@@ -16,10 +16,11 @@ use serde::Deserialize;
 use serde_json::Value;
 
 use super::review::Curve;
-use super::{Rendered, is_under_way, render, spaced};
+use super::{Rendered, render, spaced};
 use crate::StoredFile;
 use crate::api::image_type;
 use crate::app::Shared;
+use crate::jobs::is_under_way;
 use crate::problem::Result;
 
 #[derive(Template)]

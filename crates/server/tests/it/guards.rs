@@ -22,6 +22,9 @@ async fn every_described_operation_and_page_needs_a_login() -> Result<()> {
     }
     for path in ["/healthz", "/readyz", "/metrics"] {
         stranger.get(path).await.expect(200);
+        send(stranger.request(Method::GET, path).header("host", "elsewhere.example"))
+            .await
+            .expect(403);
     }
     Ok(())
 }
@@ -30,8 +33,11 @@ async fn every_described_operation_and_page_needs_a_login() -> Result<()> {
 async fn a_link_opens_one_session_whose_changes_must_come_from_the_desk() -> Result<()> {
     let desk = Served::start().await?;
     let (browser, link) = (desk.stranger(), desk.first_link.replace(&desk.url, ""));
-    send(browser.request(Method::HEAD, &link)).await.expect(200);
-    let login = browser.get(&link).await.expect(303);
+    browser.get(&link).await.expect(200).says("Log in as owner");
+    let log_in = |origin| send(browser.request(Method::POST, &link).header("origin", origin));
+    log_in("https://elsewhere.example").await.expect(403);
+    let login = log_in(&desk.url).await.expect(303);
+    log_in(&desk.url).await.expect(401);
     browser.get(&link).await.expect(401).says("has been used");
     let (cookie, attributes) = login.header("set-cookie").split_once(';').context("no cookie")?;
     assert!(attributes.contains("HttpOnly") && attributes.contains("SameSite"));
