@@ -14,6 +14,22 @@ use crate::{
     terms::Head,
 };
 
+const BOUNDS: [&str; 13] = [
+    "<",
+    ">",
+    "≤",
+    "≥",
+    " than",
+    "up to",
+    "at least",
+    "at most",
+    "below",
+    "above",
+    " under",
+    "exceeded",
+    "exceeding",
+];
+
 #[derive(Debug, Clone)]
 pub(crate) struct Entry {
     pub role: Role,
@@ -26,6 +42,8 @@ pub(crate) struct Entry {
     /// What `1,784` would be with a decimal comma, unless the paper rules that out.
     pub other_reading: Option<f64>,
     pub is_range: bool,
+    /// Whether it follows `<` or "more than".
+    pub is_bound: bool,
     pub estimation: Estimation,
     pub statistic: Option<Statistic>,
     pub precision: Precision,
@@ -68,6 +86,9 @@ impl Entry {
             written: (text[figure.span.clone()].to_owned(), deviation),
             other_reading: figure.number.alternative,
             is_range: figure.is_range,
+            is_bound: BOUNDS
+                .iter()
+                .any(|words| text[..figure.span.start].trim_end().ends_with(words)),
             estimation: Estimation::Estimated,
             statistic: None,
             precision: Precision::default(),

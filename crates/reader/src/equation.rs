@@ -11,6 +11,8 @@ use crate::{
 const LEFT_SIDE: usize = 40;
 const RIGHT_SIDE: usize = 300;
 
+const SLASHES: [char; 3] = ['/', '⁄', '∕'];
+
 /// An equation for a parameter.
 pub(crate) struct Equation<'a> {
     pub name: Name,
@@ -49,10 +51,10 @@ pub(crate) fn equations(text: &str) -> impl Iterator<Item = Equation<'_>> {
 impl<'a> Equation<'a> {
     pub fn power_terms(&self) -> impl Iterator<Item = PowerTerm<'a>> {
         let right = self.right;
-        right.match_indices('/').filter_map(move |(slash, _)| {
+        right.match_indices(SLASHES).filter_map(move |(slash, sign)| {
             let opening = right[..slash].rfind(['(', '['])?;
             let covariate = right[opening + 1..slash].trim_matches([' ', '_']);
-            let divisor = right[slash + 1..].trim_start();
+            let divisor = right[slash + sign.len()..].trim_start();
             let (reference, length) = Number::parse_prefix(divisor)?;
             let (_unit, power) = divisor[length..].split_once([')', ']'])?;
             let power = power.trim_start_matches([' ', '^', '*', '{', '(']);
@@ -61,6 +63,25 @@ impl<'a> Equation<'a> {
             let is_name = covariate.starts_with(char::is_alphabetic) && !covariate.contains(')');
             is_name.then_some(PowerTerm { covariate, reference: reference.value, exponent, theta })
         })
+    }
+
+    /// The typical value, if the equation starts with a number.
+    pub fn leading_value(&self) -> Option<f64> {
+        Number::parse_prefix(self.right).map(|(number, _)| number.value)
+    }
+
+    /// The factors after the first that are neither power terms nor random effects.
+    pub fn other_factors(&self) -> impl Iterator<Item = &'a str> {
+        // A bare `e` is what is left of a random effect whose exponent was raised.
+        let is_random = |factor: &str| {
+            factor.contains('η') || ["", "e", "exp"].contains(&factor.trim_end_matches(')'))
+        };
+        let is_other = move |factor: &&str| !factor.contains(SLASHES) && !is_random(factor);
+        self.right
+            .split('×')
+            .skip(1)
+            .map(|factor| factor.trim_matches([' ', ',', '.']))
+            .filter(is_other)
     }
 
     /// The numbers of its thetas. The first is the typical value, and the others are effects.

@@ -35,6 +35,7 @@ pub(crate) enum Qualifier {
     OverF,
     Apparent,
     Metabolite,
+    OtherMatrix,
     Parent,
     Effect,
     Exponent,

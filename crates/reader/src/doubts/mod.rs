@@ -3,7 +3,7 @@
 mod missing;
 
 use pk_documents::Table;
-use pk_schemas::{Analysis, Finding, ParameterKind, PkModel};
+use pk_schemas::{Analysis, CovariateEffect, Finding, ParameterKind, PkModel};
 
 use self::missing::{names_clearance, nothing_found, unread_tables};
 use crate::{
@@ -37,6 +37,7 @@ pub(crate) fn raise(
         findings.extend(about_slot.into_iter().flatten().map(|finding| finding.about(slot.kind)));
     }
     findings.extend(left_over(best, model));
+    findings.extend(unread_factor(model));
     findings.extend(other_sets(best, candidates, model));
     findings.extend(weak_source(paper, best, model));
     findings
@@ -50,6 +51,7 @@ fn unclear_print(Slot { kind, entry, .. }: &Slot) -> Option<Finding> {
         (None, Some(other)) => {
             format!("`{written}` was read as {}, but may mean {other}", entry.printed.value)
         }
+        (None, None) if entry.is_bound => format!("{} is a bound, and no estimate", entry.printed),
         (None, None) => return None,
     };
     Some(Finding::warning(format!("Check {kind} against the page ({place}): {reason}.")))
@@ -130,6 +132,18 @@ fn left_over(best: &Set, model: &PkModel) -> Option<Finding> {
          compartment that these values leave out.",
         entry.label, entry.printed
     )))
+}
+
+/// A factor of a covariate equation whose meaning was not read.
+fn unread_factor(model: &PkModel) -> Option<Finding> {
+    let is_unread =
+        |effect: &&CovariateEffect| effect.equation.is_some() && effect.reference.is_none();
+    let effect = model.covariates.iter().find(is_unread)?;
+    let message = format!(
+        "The equation for {} ({}) has a factor that was not read: {}.",
+        effect.on, effect.evidence.place, effect.covariate
+    );
+    Some(Finding::warning(message))
 }
 
 /// Groups of one study are equally right, and the reviewer picks one. Rival fits are not.

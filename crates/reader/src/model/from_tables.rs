@@ -42,6 +42,13 @@ pub(super) fn sets(series: Series) -> Vec<Set> {
         Some(set)
     };
     let mut sets: Vec<Set> = blocks.into_iter().flat_map(by_variant).filter_map(set).collect();
+    // A saturable pathway under the metabolite's heading is often the one that forms it.
+    if let [parent, others @ ..] = &mut sets[..] {
+        let metabolites = others.iter().filter(|set| set.of_metabolite);
+        parent
+            .others
+            .extend(metabolites.filter_map(|set| set.other(&[Measure::MaximumRate])).cloned());
+    }
     sets.iter_mut().skip(1).for_each(|set| set.is_further_down = true);
     sets
 }

@@ -9,6 +9,7 @@ use super::Set;
 use crate::{
     entry::{Entry, Role},
     measure::{Measure, Name},
+    terms::{MATRICES, QUALIFIERS, Qualifier},
 };
 
 pub(super) fn add(model: &mut PkModel, set: &Set) {
@@ -38,7 +39,7 @@ pub(super) fn add(model: &mut PkModel, set: &Set) {
                     evidence,
                 }));
             }
-            (&Role::Residual(kind, scale), _) => {
+            (&Role::Residual(kind, scale), _) if !is_of_another_matrix(entry, set) => {
                 // A second error of one kind is for another analyte, matrix or study.
                 let residual = residual(entry, kind, scale);
                 if model.residual.iter().all(|other| other.kind != residual.kind) {
@@ -58,6 +59,15 @@ pub(super) fn add(model: &mut PkModel, set: &Set) {
             _ => {}
         }
     }
+}
+
+fn is_of_another_matrix(error: &Entry, set: &Set) -> bool {
+    let names_one = |text: &str| QUALIFIERS.find(text).has(Qualifier::OtherMatrix);
+    let is_shared = !MATRICES.find(&error.label).is_empty();
+    // The variant has the words of a subscript apart, which the printed label runs together.
+    names_one(&format!("{} {}", error.label, error.name.variant.to_uppercase()))
+        && !is_shared
+        && !names_one(&set.heads.join(" | "))
 }
 
 /// The words of an effect's label that name the covariate, in the label's own spelling.

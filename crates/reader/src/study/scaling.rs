@@ -1,28 +1,43 @@
 //! Covariate equations, the reference weight, and the paper's formula for CV%.
 
 use pk_schemas::{
-    Basis, CovariateEffect, CovariateForm, CvFormula, Evidence, PkModel, Printed, ReferenceWeight,
+    Basis, CovariateEffect, CovariateForm, CvFormula, Evidence, ParameterKind, PkModel, Printed,
+    ReferenceWeight,
 };
 
 use crate::{
+    entry::{Entry, Role},
     equation::equations,
     figure::Figure,
     legible::legible,
-    measure::Name,
+    measure::{Measure, Name},
     model::{Set, Source, kind_of},
     paper::Paper,
-    terms::{Part, TOPICS, Topic},
+    prose::sentences,
+    terms::{MEASURES, Part, QUALIFIERS, Qualifier, TOPICS, Topic},
 };
 
 const WEIGHT_NAMES: [&str; 8] = ["wt", "bw", "tbw", "wgt", "weight", "bodyweight", "bwt", "abw"];
 /// How many bytes after "for a typical" the weight may come.
 const WEIGHT_REACH: usize = 90;
+/// The share by which rounding may part an equation's typical value from the table's.
+const ROUNDING: f64 = 0.005;
 const MOST_TERMS: usize = 40;
 
 /// The power terms of the equations in a paper's text.
 pub(super) struct Scaling {
-    terms: Vec<(Name, CovariateEffect)>,
+    terms: Vec<Term>,
+    /// The sentences that state the standard allometric exponents.
+    exponents: Vec<Evidence>,
     allometry: Option<Evidence>,
+}
+
+/// One factor of an equation.
+struct Term {
+    name: Name,
+    /// The number that the equation starts with.
+    typical: Option<f64>,
+    effect: CovariateEffect,
 }
 
 impl Scaling {
@@ -41,7 +56,17 @@ impl Scaling {
                 passage.sentence_topics(&found.span).any(|other| other.term == Topic::Rejected);
             (!is_rejected).then(|| passage.evidence(&found.span))
         });
-        Self { terms: terms.take(MOST_TERMS).collect(), allometry }
+        let exponents = paper.own_passages().flat_map(|passage| {
+            passage
+                .text()
+                .match_indices("0.75")
+                .map(move |(at, number)| passage.evidence(&(at..at + number.len())))
+        });
+        Self {
+            terms: terms.take(MOST_TERMS).collect(),
+            exponents: exponents.take(MOST_TERMS).collect(),
+            allometry,
+        }
     }
 
     pub fn describe(&self, model: &mut PkModel, set: &Set, paper: &Paper<'_>) {
@@ -67,12 +92,55 @@ impl Scaling {
             );
             model.cv_formula = table.footnotes.iter().find_map(|note| cv_formula(&legible(note)));
         }
-        for (name, term) in tabled.iter().chain(&self.terms) {
-            if let Some(on) = kind_of(set, name).filter(|&kind| set.has(kind)) {
-                merge(&mut model.covariates, CovariateEffect { on, ..term.clone() });
+        for term in tabled.iter().chain(&self.terms) {
+            let Some(on) = kind_of(set, &term.name) else { continue };
+            let Some(parameter) = set.get(on) else { continue };
+            // An equation that starts with another value is another fit's.
+            let ours = parameter.printed.value;
+            if term.typical.is_some_and(|typical| (typical - ours).abs() > ROUNDING * ours.abs()) {
+                continue;
             }
+            let is_its_row = |row: &&Entry| {
+                matches!(row.role, Role::Effect(_))
+                    && row.name.measure == Measure::Nothing
+                    && row.name.variant.eq_ignore_ascii_case(&term.effect.covariate)
+            };
+            let mut effect = CovariateEffect { on, ..term.effect.clone() };
+            if let Some(row) = set.others.iter().find(is_its_row) {
+                (effect.coefficient, effect.evidence) =
+                    (Some(row.printed.value), row.evidence.clone());
+            }
+            merge(&mut model.covariates, effect);
         }
         model.reference_weight = self.reference_weight(model);
+        self.add_exponents(model);
+    }
+
+    /// Adds the stated exponents to the parameters that have no effect of weight yet.
+    fn add_exponents(&self, model: &mut PkModel) {
+        let Some(weight) = model.reference_weight.as_ref().map(|weight| weight.kg) else { return };
+        let cell = &model.parameters[0].evidence;
+        let notes =
+            cell.footnotes.iter().flat_map(|note| sentences(note).map(|sentence| &note[sentence]));
+        let notes: Vec<_> = notes.map(|sentence| Evidence::new(sentence, &cell.place)).collect();
+        for evidence in notes.iter().chain(&self.exponents) {
+            for (on, exponent) in stated_exponents(&evidence.quote) {
+                let is_scaled = model
+                    .covariates
+                    .iter()
+                    .any(|effect| effect.on == on && is_weight(&effect.covariate));
+                if model.parameter(on).is_some() && !is_scaled {
+                    model.covariates.push(CovariateEffect {
+                        on,
+                        form: CovariateForm::Power,
+                        coefficient: Some(exponent),
+                        fixed: true,
+                        reference: weight.map(|kg| Printed::new(kg, "kg")),
+                        ..unclear_effect("weight", evidence.clone())
+                    });
+                }
+            }
+        }
     }
 
     fn reference_weight(&self, model: &PkModel) -> Option<ReferenceWeight> {
@@ -102,30 +170,79 @@ impl Scaling {
     }
 }
 
-fn power_terms(text: &str, place: &Evidence) -> Vec<(Name, CovariateEffect)> {
+fn power_terms(text: &str, place: &Evidence) -> Vec<Term> {
     let mut terms = Vec::new();
     for equation in equations(text).take(MOST_TERMS) {
         let printed = format!("{} = {}", equation.left, equation.right);
-        terms.extend(equation.power_terms().map(|term| {
-            let effect = CovariateEffect {
-                // Which parameter it is depends on the set.
-                on: pk_schemas::ParameterKind::CL,
-                covariate: term.covariate.to_owned(),
-                form: if term.exponent.is_some() || equation.right.contains('^') {
-                    CovariateForm::Power
-                } else {
-                    CovariateForm::Unclear
-                },
-                coefficient: term.exponent,
-                fixed: false,
-                reference: Some(Printed::new(term.reference, "")),
-                equation: Some(printed.clone()),
-                evidence: Evidence { quote: printed.clone(), ..place.clone() },
-            };
-            (equation.name.clone(), effect)
-        }));
+        let evidence = Evidence { quote: printed.clone(), ..place.clone() };
+        let unread = |covariate: &str| CovariateEffect {
+            equation: Some(printed.clone()),
+            ..unclear_effect(covariate, evidence.clone())
+        };
+        let mut effects: Vec<_> = equation
+            .power_terms()
+            .map(|term| {
+                let is_power = term.exponent.is_some() || equation.right.contains('^');
+                CovariateEffect {
+                    form: if is_power { CovariateForm::Power } else { CovariateForm::Unclear },
+                    coefficient: term.exponent,
+                    reference: Some(Printed::new(term.reference, "")),
+                    ..unread(term.covariate)
+                }
+            })
+            .collect();
+        if equation.leading_value().is_some() || !effects.is_empty() {
+            effects.extend(equation.other_factors().map(unread));
+        }
+        let term = |effect| Term {
+            name: equation.name.clone(),
+            typical: equation.leading_value(),
+            effect,
+        };
+        terms.extend(effects.into_iter().map(term));
     }
     terms
+}
+
+/// An effect of which only the covariate is known. Which parameter it is on depends on the set.
+fn unclear_effect(covariate: &str, evidence: Evidence) -> CovariateEffect {
+    CovariateEffect {
+        on: ParameterKind::CL,
+        covariate: covariate.to_owned(),
+        form: CovariateForm::Unclear,
+        coefficient: None,
+        fixed: false,
+        reference: None,
+        equation: None,
+        evidence,
+    }
+}
+
+/// The standard exponents, where a sentence states them: 0.75 on clearances, and 1 on volumes.
+fn stated_exponents(sentence: &str) -> Vec<(ParameterKind, f64)> {
+    use ParameterKind::*;
+    let is_about_exponents =
+        QUALIFIERS.find(sentence).has(Qualifier::Exponent) && sentence.contains("0.75");
+    if !is_about_exponents || TOPICS.find(sentence).has(Topic::Rejected) {
+        return Vec::new();
+    }
+    let measures = MEASURES.find(sentence);
+    let numbers =
+        || sentence.split([' ', '(', ')', ',', ';']).map(|word| word.trim_end_matches('.'));
+    let is_general = ["clearances", "clearance parameters", "clearance terms", "flow"]
+        .iter()
+        .any(|words| sentence.contains(words));
+    let has_volumes = measures.terms().any(Measure::is_volume)
+        && numbers().any(|number| ["1", "1.0", "1.00"].contains(&number));
+    let stated = [
+        (measures.has(Measure::Clearance), &[CL][..], 0.75),
+        (measures.has(Measure::Flow) || is_general, &[Q, Q2], 0.75),
+        (has_volumes, &[V, Vp, Vp2], 1.0),
+    ];
+    let stated = stated.into_iter().filter(|(holds, ..)| *holds);
+    stated
+        .flat_map(|(_, kinds, exponent)| kinds.iter().map(move |&kind| (kind, exponent)))
+        .collect()
 }
 
 /// A table's row gives an effect's coefficient, and an equation its form and reference.

@@ -11,7 +11,7 @@ use crate::{
     model::Set,
     paper::{Paper, Passage},
     terms::{Part, Topic},
-    vocabulary::Matches,
+    vocabulary::{Match, Matches},
 };
 
 const COMPARTMENTS: [Topic; 3] =
@@ -138,16 +138,35 @@ fn analysis(set: &Set, study: &Study<'_>, caption: &Matches<Topic>) -> Option<An
     }
 }
 
-/// A feature is recorded if the set has a parameter of it, or the abstract affirms it.
+/// A feature is recorded if the set has a parameter of it, or the text affirms it.
 fn features(set: &Set, study: &Study<'_>) -> Vec<Feature> {
     let feature = |(kind, topic)| {
         let tabled = parameter_of(kind, set).map(|entry| entry.evidence.clone());
         Some(Feature {
             kind,
-            evidence: tabled.or_else(|| study.affirms(topic, &[Part::Abstract]))?,
+            evidence: tabled
+                .or_else(|| study.affirms(topic, &[Part::Abstract]))
+                .or_else(|| in_sentence_of_model(study.paper, topic))?,
         })
     };
     FEATURES.into_iter().filter_map(feature).collect()
+}
+
+/// "A one-compartment model with Michaelis–Menten elimination described the data."
+fn in_sentence_of_model(paper: &Paper<'_>, feature: Topic) -> Option<Evidence> {
+    paper.own_passages().find_map(|passage| {
+        let describes_model = |found: &&Match<Topic>| {
+            let around: Vec<_> =
+                passage.sentence_topics(&found.span).map(|other| other.term).collect();
+            // The methods also list the models that were only tried.
+            let is_settled = passage.part != Part::Methods || around.contains(&Topic::Chosen);
+            let is_denied =
+                around.contains(&Topic::Rejected) || around.contains(&Topic::Alternatives);
+            around.iter().any(|topic| COMPARTMENTS.contains(topic)) && is_settled && !is_denied
+        };
+        let mut mentions = passage.topics().iter().filter(|found| found.term == feature);
+        mentions.find(describes_model).map(|found| passage.evidence(&found.span))
+    })
 }
 
 fn parameter_of(feature: FeatureKind, set: &Set) -> Option<&Entry> {

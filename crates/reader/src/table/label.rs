@@ -251,7 +251,7 @@ fn name_and_partner(
 fn unknown_words(text: &str, names: &[Match<Measure>], words: &Matches<Qualifier>) -> String {
     let heads = HEADS.find(text);
     let tells_apart = |word: &&Match<Qualifier>| {
-        !matches!(word.term, Qualifier::Covariate | Qualifier::Metabolite)
+        !matches!(word.term, Qualifier::Covariate | Qualifier::Metabolite | Qualifier::OtherMatrix)
     };
     let known = names
         .iter()

@@ -63,9 +63,16 @@ pub(super) fn meanings<'a, 'f>(
 /// Each row's label, with what its cells, the footnotes and the equations add to it.
 fn labels<'f>(sheet: &Sheet<'_>, notes: &str, formulas: impl Fn() -> &'f str) -> Vec<Label> {
     let stubs: Vec<String> = sheet.rows.iter().map(|row| joined(&row.stub)).collect();
+    let has_first_sigma = stubs.iter().any(|stub| stub.contains("σ1"));
     let mut labels: Vec<Label> = Vec::new();
     for (row, stub) in sheet.rows.iter().zip(&stubs) {
         let mut label = Label::read(stub);
+        // A flat `σ2` is the second sigma, and no square, beside a `σ1` or with a unit such as mg/L.
+        let is_unsquared = |unit: &String| unit != "%" && !unit.contains(['2', '²']);
+        if stub.contains("σ2") && (has_first_sigma || label.unit.as_ref().is_some_and(is_unsquared))
+        {
+            label = Label::read(&stub.replace("σ2", "σ_2"));
+        }
         label.define(stub, notes);
         let mut units = row.spots().filter_map(|spot| spot.figure.as_ref()?.unit.as_ref());
         label.has_unit_in_cells = units.any(|printed| label.fits(printed.unit));
@@ -236,6 +243,10 @@ impl Above {
             return Some(Role::Feature(feature));
         }
         if !label.is_named() {
+            // `θ_WT` does not say what it acts on, but an equation may.
+            if label.words.has(Qualifier::Theta) && label.unit.is_none() {
+                return Some(Role::Effect(section::covariate_form(&label.words)));
+            }
             // Kept, so that a reviewer hears of a flow or a volume that was not understood.
             let dimension = label.unit.as_ref()?.parse::<Unit>().ok()?.dimension;
             return matches!(dimension, Dimension::Flow | Dimension::Volume)
