@@ -29,6 +29,8 @@ async fn main() -> Result<()> {
     let arguments: Vec<_> = std::env::args().skip(1).filter(|it| it != "--bench").collect();
     match &Vec::from_iter(arguments.iter().map(String::as_str))[..] {
         ["serve", store] => serve(Path::new(store)).await,
+        // `cargo test --all-targets` runs it too, but without that flag.
+        [] if std::env::args().len() == 1 => Ok(()),
         [] => measure(100_000, None).await,
         [threads, paper @ ..] => measure(threads.parse()?, paper.first().map(Path::new)).await,
     }
