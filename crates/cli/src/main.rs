@@ -38,6 +38,7 @@ struct Arguments {
 }
 
 #[derive(Subcommand)]
+#[allow(clippy::large_enum_variant, reason = "there is one for each run")]
 enum Command {
     /// Draft each paper's PK model, then ask you about it or leave it in the inbox
     Extract(extract::Arguments),

@@ -84,7 +84,8 @@ pub async fn g7_a_dropped_question_poisons_the_context(store: SharedStore) -> Re
             2.0 => tokio::select! { biased; () = other => {}, _ = ask => {} },
             _ => {
                 let slow = ctx.step("slow", || async {
-                    Ok(tokio::time::sleep(Duration::from_millis(50)).await)
+                    nap(50).await;
+                    Ok(())
                 });
                 drop(tokio::join!(slow, tokio::time::timeout(Duration::ZERO, ask)));
             }

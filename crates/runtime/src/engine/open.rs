@@ -23,6 +23,7 @@ pub(crate) struct Options {
     pub by: Option<Actor>,
 }
 
+#[allow(clippy::large_enum_variant, reason = "there is one for each run")]
 pub(super) enum Opened<S> {
     /// A thread that is not in the store yet, with its input, and its place if it is a fork.
     New { thread: ThreadId, started: Box<Started>, input: Vec<Change>, place: Option<Position> },
