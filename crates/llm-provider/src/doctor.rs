@@ -135,10 +135,8 @@ impl Gateway<'_> {
 
 fn describe_role(role: Role, ids: &[ModelId]) -> Diagnosis {
     match (ids, role) {
-        ([], Role::Agent) => {
-            Diagnosis::new(role, Health::Warning, "no model, so it cannot run")
-                .mended_by("set LLM_MODEL in .env, such as ollama:qwen3:8b")
-        }
+        ([], Role::Agent) => Diagnosis::new(role, Health::Warning, "no model, so it cannot run")
+            .mended_by("set LLM_MODEL in .env, such as ollama:qwen3:8b"),
         ([], _) => Diagnosis::new(role, Health::Good, "built-in, with no model"),
         _ => {
             let names: Vec<_> = ids.iter().map(ModelId::to_string).collect();

@@ -80,7 +80,10 @@ async fn fill(
         tokio::spawn(graph.invoke(read.state.clone()).title(format!("paper {n}")).into_future())
     };
     let started = stream::iter(0..threads).map(start).buffer_unordered(256);
-    started.map(|joined| anyhow::Ok(joined?.map(drop)?)).try_collect::<()>().await?;
+    started
+        .map(|joined| joined?.map(drop).map_err(anyhow::Error::from))
+        .try_collect::<()>()
+        .await?;
     let asks =
         store.asks(pk_runtime::store::AskFilter { open: true, ..Default::default() }).await?;
     Ok((paper, asks.into_iter().step_by((threads / STREAMS).max(1)).collect()))

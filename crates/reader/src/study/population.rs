@@ -20,9 +20,7 @@ const MOST_DOSES: usize = 8;
 
 pub(super) fn read(paper: &Paper<'_>) -> Population {
     let mut population = Population::default();
-    let title = paper.document.title.as_deref().unwrap_or_default();
-    let summary: Vec<_> = paper.summary().map(|passage| passage.text()).collect();
-    let species = species_in(title).or_else(|| species_in(&summary.join(" ")));
+    let species = species(paper);
     population.species = species.map(str::to_owned);
 
     let methods = paper.own_passages().filter(|passage| passage.part != Part::Abstract);
@@ -87,6 +85,21 @@ fn value_after(
             gap.contains(['<', '>', '≤', '≥']) || text[figure.end..].starts_with(" or ");
         (is_plain && !is_a_bound)
             .then(|| (text[start..figure.end].to_owned(), passage.evidence(&figure.span)))
+    })
+}
+
+/// An abstract may speak of people because they are what an animal study is for. So where it names
+/// two species, the methods decide.
+fn species(paper: &Paper<'_>) -> Option<&'static str> {
+    species_in(paper.document.title.as_deref().unwrap_or_default()).or_else(|| {
+        let summary = Vec::from_iter(paper.summary().map(|passage| passage.text())).join(" ");
+        let foremost = species_in(&summary)?;
+        if SPECIES.find(&summary).terms().all(|named| named == foremost) {
+            return Some(foremost);
+        }
+        let methods = paper.own_passages().filter(|passage| passage.part == Part::Methods);
+        let methods = Vec::from_iter(methods.map(|passage| passage.text())).join(" ");
+        species_in(&methods).or(Some(foremost))
     })
 }
 
