@@ -25,7 +25,7 @@ lint: .components/lint/installed ## Check the format, lints and types of the Rus
 	.components/lint/bin/mypy $(PYTHON_FILES)
 
 test-real: ## Test against real servers and compilers, installed into .components (needs micromamba)
-	$(IGNORED) g10_
+	$(IGNORED) does_not_compile
 	scripts/with-llm-servers.sh $(IGNORED) real_servers
 	scripts/check-requests.sh
 	scripts/with-pds.sh $(IGNORED) real_pds
