@@ -21,6 +21,8 @@ pub(super) fn connect(path: &Path) -> rusqlite::Result<Connection> {
     db.busy_timeout(PATIENCE)?;
     // On macOS only `fullfsync` reaches the disk. Elsewhere it does nothing.
     db.execute_batch("PRAGMA synchronous = FULL; PRAGMA fullfsync = ON")?;
+    // In pages, since SQLite works its default out for larger ones than ours.
+    db.pragma_update(None, "cache_size", 4000)?;
     Ok(db)
 }
 
@@ -34,8 +36,6 @@ pub(super) fn for_writing(path: &Path) -> Result<Connection, Box<dyn Error>> {
     // Most events are small, so small pages waste less of the file and of each commit.
     db.pragma_update(None, "page_size", 1024)?;
     use_write_ahead_log(&db)?;
-    // The default of 1000 pages would be only a megabyte.
-    db.pragma_update(None, "wal_autocheckpoint", 4000)?;
     if is_new {
         let transaction = db.transaction_with_behavior(TransactionBehavior::Immediate)?;
         // Another process may have got here first.
