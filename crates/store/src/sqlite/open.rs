@@ -21,8 +21,6 @@ pub(super) fn connect(path: &Path) -> rusqlite::Result<Connection> {
     db.busy_timeout(PATIENCE)?;
     // On macOS only `fullfsync` reaches the disk. Elsewhere it does nothing.
     db.execute_batch("PRAGMA synchronous = FULL; PRAGMA fullfsync = ON")?;
-    // In pages, since SQLite works its default out for larger ones than ours.
-    db.pragma_update(None, "cache_size", 4000)?;
     Ok(db)
 }
 
