@@ -37,8 +37,8 @@ pub fn main(program: impl Future<Output = Result<()>>) -> ExitCode {
     match ended.unwrap_or_else(|error| Some(Err(error.into()))) {
         Some(Ok(())) => ExitCode::SUCCESS,
         Some(Err(error)) if error.is::<AlreadyReported>() => ExitCode::FAILURE,
-        // The reader has seen enough, as with `| head`.
-        Some(Err(error)) if error.downcast_ref().is_some_and(is_broken_pipe) => ExitCode::SUCCESS,
+        // The reader has seen enough, as with `| head`. The work is unfinished, so it is no success.
+        Some(Err(error)) if error.downcast_ref().is_some_and(is_broken_pipe) => ExitCode::from(141),
         Some(Err(error)) => {
             output::note(format!("error: {error:#}"));
             ExitCode::FAILURE

@@ -59,3 +59,11 @@ fn estimates_are_listed_without_a_thread() {
     assert!(pk.run(&["estimates", "paper.md"]).stdout.contains("73.2"));
     assert!(!pk.file("threads.db").exists());
 }
+
+#[test]
+fn a_batch_that_a_closed_pipe_cuts_short_is_no_success() {
+    let (pk, (reader, closed)) = (pk_agent(), std::io::pipe().unwrap());
+    drop(reader);
+    let status = pk.command(&["extract", "paper.md", "--json"]).stdout(closed).status().unwrap();
+    assert_eq!(status.code(), Some(141));
+}

@@ -110,7 +110,8 @@ impl Store for PostgresStore {
     fn put_file(&self, bytes: Arc<[u8]>) -> StoreFuture<'_, Digest> {
         boxed(async move {
             let digest = Digest::of(&bytes);
-            let insert = "INSERT INTO pk_agent.files VALUES ($1, $2) ON CONFLICT DO NOTHING";
+            let insert = "INSERT INTO pk_agent.files VALUES ($1, $2) ON CONFLICT (digest)
+                DO UPDATE SET bytes = excluded.bytes WHERE files.bytes <> excluded.bytes";
             sqlx::query(insert).bind(digest.0).bind(&*bytes).execute(&self.pool).await?;
             Ok(digest)
         })
