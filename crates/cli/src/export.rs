@@ -66,7 +66,7 @@ pub async fn run(
 /// The verified thread whose id starts with `prefix`.
 pub async fn load(terminal: &Terminal, prefix: &str, allow_draft: bool) -> Result<Source> {
     let drafts = if allow_draft { Drafts::Allowed } else { Drafts::Refused };
-    Source::new(terminal.load(prefix).await?, drafts, &terminal.suggest(""))
+    Source::new(&*terminal.store, terminal.load(prefix).await?, drafts, &terminal.suggest("")).await
 }
 
 /// What `--json` says about the thread behind a result.
@@ -76,6 +76,7 @@ pub fn provenance(source: &Source) -> Value {
         "digest": source.digest(),
         "draft": source.approval().is_none(),
         "approval": source.approval(),
+        "superseded": source.superseded(),
         "simplifications": source.model().map_or(&[][..], |model| &model.simplifications),
     })
 }

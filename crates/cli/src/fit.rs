@@ -2,10 +2,10 @@
 
 use std::path::PathBuf;
 
-use anyhow::{Result, bail};
-use pk_fitting::{Analysis, Deps, Dosing, Engine, Sharing, StoredFile, Task};
+use anyhow::Result;
+use pk_fitting::{Analysis, Deps, Dosing, Engine, Sharing, Task};
 use pk_graph_builder::Resources;
-use pk_nodes::library::{self, Entry};
+use pk_nodes::library;
 use pk_runtime::Store;
 use pk_schemas::PkModel;
 use pk_terminal::{Options, Terminal, output};
@@ -51,7 +51,7 @@ pub async fn run(arguments: Arguments, options: &Options) -> Result<()> {
     };
     let task = Task {
         words: task,
-        data: StoredFile::data_at(&*terminal.store, &data, settings, sharing).await?,
+        data: pk_fitting::store_data(&*terminal.store, &data, settings, sharing).await?,
         engine,
         start_from,
         dosing: route,
@@ -64,15 +64,7 @@ pub async fn run(arguments: Arguments, options: &Options) -> Result<()> {
 
 /// The newest approved model that has the query's words, or else the one from the thread it names.
 async fn library_model(store: &dyn Store, query: &str) -> Result<PkModel> {
-    const MOST: usize = 10_000;
-    let by_words = library::search(store, &format!("model {query}"), MOST).await?;
-    let all = library::search(store, "model", MOST).await?;
-    let by_thread = all.into_iter().filter(|found| found.thread.to_string().starts_with(query));
-    for found in by_words.into_iter().chain(by_thread) {
-        if let Entry::Model(approved) = &found.entry {
-            output::note(format!("Starting from {}", found.entry));
-            return Ok(approved.model.clone());
-        }
-    }
-    bail!("the library has no approved model for `{query}`: `library` lists what it has")
+    let approved = library::model(store, query).await?;
+    output::note(format!("Starting from {approved}"));
+    Ok(approved.model)
 }

@@ -12,7 +12,8 @@ use pk_fitting::{Analysis, Engine, Task};
 use pk_graph_builder::Resources;
 use pk_nodes::study::{Paper, Study};
 use pk_runtime::SharedStore;
-use pk_server::{Desk, Offer, Start, StoredFile};
+use pk_runtime::StoredFile;
+use pk_server::{Desk, Offer, Start};
 use pk_terminal::{Options, Terminal, output};
 use pk_tools::PmcId;
 use schemars::JsonSchema;
@@ -159,9 +160,7 @@ async fn fit(jobs: Arc<Jobs>, engine: Engine, FitInput { data, task }: FitInput)
         file.read(&*jobs.store).await?;
     }
     let title = title(task.as_ref().unwrap_or(&data[0].file));
-    let data =
-        data.into_iter().map(|StoredFile { file, sha256 }| pk_fitting::StoredFile { file, sha256 });
-    let task = Task { words: task, data: data.collect(), engine, ..Task::default() };
+    let task = Task { words: task, data, engine, ..Task::default() };
     let Resources { settings, gateway, prompts, .. } = Resources::new(&jobs.settings)?;
     let deps = pk_fitting::Deps::new(settings, &gateway, &prompts)?;
     let analysis = Analysis::new(task, &deps);

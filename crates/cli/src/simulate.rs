@@ -114,7 +114,7 @@ pub async fn run(arguments: Arguments, options: &Options) -> Result<()> {
     let title = format!("{}: {}", source.title(), simulation.regimen);
     let caption = [simulation.notes.clone(), source.provenance()].concat();
     let simplified = (!source.model()?.simplifications.is_empty()).then_some("SIMPLIFIED");
-    let status = source.approval().map_or(Some("DRAFT"), |_| simplified);
+    let status = source.mark().or(simplified);
     if let Some(path) = &arguments.plot {
         let axis = if arguments.log { Axis::Logarithmic } else { Axis::Linear };
         save(path, |file| file.write_all(plot(&simulation, &title, &caption, axis).as_bytes()))?;

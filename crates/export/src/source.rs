@@ -3,11 +3,11 @@
 use anyhow::{Context, Result, bail};
 use pk_pharmacometrics::write::Remarks;
 use pk_runtime::log::{Event, Log};
-use pk_runtime::{Change, Digest, Op, State, Status, ThreadId};
+use pk_runtime::{Change, Digest, Op, State, Status, Store, ThreadId};
 use pk_schemas::{Finding, PkModel, Review, Severity};
 
-use pk_nodes::Draft;
 use pk_nodes::study::{Decision, Study, words};
+use pk_nodes::{Draft, library};
 
 /// Whether a draft that nobody has approved may be used. It is then marked as one throughout.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -24,19 +24,22 @@ pub struct Source {
     pub(crate) log: Log,
     pub(crate) study: Study,
     pub(crate) draft: Draft,
+    /// What a later review did to its approved model.
+    overruled: Option<String>,
     /// How to run a command on this store: `pk-agent --store a.db`.
     pub(crate) program: String,
 }
 
 impl Source {
     /// A refusal suggests commands, which start with `program`.
-    pub fn new(log: Log, drafts: Drafts, program: &str) -> Result<Self> {
+    pub async fn new(store: &dyn Store, log: Log, drafts: Drafts, program: &str) -> Result<Self> {
         let (thread, study) = (log.thread(), study_of(&log).unwrap_or_default());
         let Some(draft) = study.draft.clone() else {
             let (workflow, status) = (&log.started().workflow, log.status());
             bail!("thread {thread} ({workflow}, {status}) holds no draft of a paper's model");
         };
-        let source = Self { log, study, draft, program: program.trim_end().to_owned() };
+        let program = program.trim_end().to_owned();
+        let mut source = Self { log, study, draft, overruled: None, program };
         if drafts == Drafts::Refused && source.approval().is_none() {
             let approve = source.log.open_questions().first().map(|asked| {
                 format!("Approve it with `{} approve {}`. ", source.program, asked.id)
@@ -46,6 +49,9 @@ impl Source {
                 source.why_unapproved(),
                 approve.unwrap_or_default()
             );
+        }
+        if let (Some(_), Ok(model)) = (source.approval(), source.model()) {
+            source.overruled = library::overruled(store, &source.study.paper, model).await?;
         }
         Ok(source)
     }
@@ -68,6 +74,17 @@ impl Source {
             .filter(|_| self.study.approved().is_some() && self.log.status() != Status::Cancelled)
     }
 
+    /// If a later review has corrected or rejected its approved model, a sentence that says so.
+    pub fn superseded(&self) -> Option<String> {
+        self.overruled.as_ref().map(|later| format!("SUPERSEDED: {later}."))
+    }
+
+    /// The word that marks every export of it, unless its approval stands.
+    pub fn mark(&self) -> Option<&'static str> {
+        let superseded = self.overruled.as_ref().map(|_| "SUPERSEDED");
+        self.approval().map_or(Some("DRAFT"), |_| superseded)
+    }
+
     /// The model under review.
     pub fn model(&self) -> Result<&PkModel> {
         self.draft
@@ -77,10 +94,10 @@ impl Source {
             .with_context(|| format!("no model was found in {}", self.study.paper.file))
     }
 
-    /// The drug's name, after the mark of a draft if it is one.
+    /// The drug's name, after any [mark](Self::mark).
     pub fn title(&self) -> String {
         let drug = self.draft.extraction.drug.as_deref().unwrap_or("Unnamed drug");
-        format!("{}{drug}", if self.approval().is_some() { "" } else { "DRAFT: " })
+        self.mark().map_or(drug.to_owned(), |mark| format!("{mark}: {drug}"))
     }
 
     /// What must go wherever the numbers go: the approval, any simplification, and the digest.
@@ -108,7 +125,8 @@ impl Source {
         };
         let reason =
             decision.review.reason().map(|reason| format!(" Reason for the edit: {reason}"));
-        format!("Approved by {}{when}.{}", decision.by, reason.unwrap_or_default())
+        let approved = format!("Approved by {}{when}.{}", decision.by, reason.unwrap_or_default());
+        words::joined(self.superseded().into_iter().chain([approved]), " ")
     }
 
     pub(crate) fn approved_at(&self) -> Option<String> {
@@ -169,6 +187,7 @@ impl Source {
         );
         heading.extend(self.warnings().map(|warning| format!("Warning: {warning}")));
         let approval = self.approval().map(|decision| format!("Approved by {}.", decision.by.name));
+        let approval = self.superseded().or(approval);
         Remarks { heading, approval: approval.unwrap_or_else(|| "DRAFT, not approved.".to_owned()) }
     }
 

@@ -115,7 +115,7 @@ fn about_thread(source: &Source) -> Value {
     let listed = |text: String| Some(text).filter(|text| !text.is_empty());
     json!({
         "drug": extraction.drug,
-        "status": if source.approval().is_some() { "approved" } else { "DRAFT" },
+        "status": source.mark().unwrap_or("approved"),
         "model": model.map(|model| &model.label),
         "compartments": model.map(|model| model.compartments),
         "route": model.map(|model| model.route),

@@ -18,8 +18,9 @@ async fn a_draft_that_is_changed_after_its_approval_is_neither_reported_nor_expo
     let thread = graph.invoke(Study::new(Paper::sample(&*store).await?, &deps)).await?.thread;
     let ask = Log::load(&*store, thread).await?.open_questions()[0].id;
     graph.answer(ask, Review::Approve {}, Actor::unverified("ana")).await?;
-    let export =
-        async |thread| Source::new(Log::load(&*store, thread).await?, Drafts::Refused, "pk-agent");
+    let export = async |thread| {
+        Source::new(&*store, Log::load(&*store, thread).await?, Drafts::Refused, "pk-agent").await
+    };
 
     let same = graph.fork(thread, 2, |_| {}).await?.thread;
     assert_eq!(

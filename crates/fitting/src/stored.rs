@@ -5,8 +5,7 @@ use std::path::{Path, PathBuf};
 use anyhow::ensure;
 use pk_config::{Settings, StoreLocation};
 use pk_runtime::prelude::*;
-use pk_runtime::{Digest, Store};
-use serde::{Deserialize, Serialize};
+use pk_runtime::{Store, StoredFile};
 
 use crate::data::read_file;
 
@@ -34,50 +33,33 @@ impl Sharing {
     }
 }
 
-/// Names a file in the store. The hash shows later which very file it was.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub struct StoredFile {
-    /// Its name, with no folder.
-    pub file: String,
-    /// The hash of its bytes.
-    pub sha256: Digest,
+/// Keeps a data file, or the data files that lie directly in a folder.
+///
+/// `store` is the one that `settings` name. If others can read it, it takes a person's consent.
+pub async fn store_data(
+    store: &dyn Store,
+    path: &Path,
+    settings: &Settings,
+    sharing: Sharing,
+) -> Result<Vec<StoredFile>> {
+    sharing.check(&settings.store()?)?;
+    let cannot_read = |path: &Path| format!("cannot read {}", path.display());
+    let paths = match path.is_dir() {
+        true => data_files_in(path).with_context(|| cannot_read(path))?,
+        false => vec![path.to_owned()],
+    };
+    let mut files = Vec::new();
+    for path in paths {
+        let bytes = read_file(&path).with_context(|| cannot_read(&path))?;
+        files.push(StoredFile::put(store, &path.to_string_lossy(), bytes).await?);
+    }
+    Ok(files)
 }
 
-impl StoredFile {
-    /// Keeps these bytes under a name.
-    pub async fn put(store: &dyn Store, file: &str, bytes: impl Into<Arc<[u8]>>) -> Result<Self> {
-        Ok(Self { file: file.to_owned(), sha256: store.put_file(bytes.into()).await? })
-    }
-
-    /// Keeps a data file, or the data files that lie directly in a folder.
-    ///
-    /// `store` is the one that `settings` name. If others can read it, it takes a person's consent.
-    pub async fn data_at(
-        store: &dyn Store,
-        path: &Path,
-        settings: &Settings,
-        sharing: Sharing,
-    ) -> Result<Vec<Self>> {
-        sharing.check(&settings.store()?)?;
-        let cannot_read = |path: &Path| format!("cannot read {}", path.display());
-        let paths = match path.is_dir() {
-            true => data_files_in(path).with_context(|| cannot_read(path))?,
-            false => vec![path.to_owned()],
-        };
-        let mut files = Vec::new();
-        for path in paths {
-            let bytes = read_file(&path).with_context(|| cannot_read(&path))?;
-            let name = path.file_name().unwrap_or_default().to_string_lossy();
-            files.push(Self::put(store, &name, bytes).await?);
-        }
-        Ok(files)
-    }
-
-    /// Simulated, for the lessons: single intravenous doses of Drugamab.
-    pub async fn sample(store: &dyn Store) -> Result<Self> {
-        let text = include_str!("../../../data/sample_study.csv");
-        Self::put(store, "sample_study.csv", text.as_bytes()).await
-    }
+/// Simulated, for the lessons: single intravenous doses of Drugamab.
+pub async fn store_sample(store: &dyn Store) -> Result<StoredFile> {
+    let text = include_str!("../../../data/sample_study.csv");
+    StoredFile::put(store, "sample_study.csv", text.as_bytes()).await
 }
 
 fn data_files_in(folder: &Path) -> Result<Vec<PathBuf>> {

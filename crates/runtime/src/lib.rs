@@ -49,6 +49,7 @@ pub mod conformance;
 mod ctx;
 mod engine;
 mod error;
+mod file;
 mod graph;
 mod id;
 mod json;
@@ -65,13 +66,14 @@ mod workflow;
 pub use actor::Actor;
 pub use ctx::{Ctx, Effect, EffectDecision, EffectKey, EffectQuestion};
 pub use error::{BuildError, Error, Fatal};
+pub use file::StoredFile;
 pub use graph::{
     END, EdgeSource, Graph, GraphBuilder, Migration, Node, NodeOutput, NodeSettings, REJECTED,
     Retry, START, Start, Subgraph, Target,
 };
 pub use id::{AskId, Digest, ThreadId};
 pub use json::{Json, ValueError};
-pub use long_term::{Recalled, recall};
+pub use long_term::{Recalled, recall, recall_key};
 pub use pk_runtime_derive::{Route, State};
 pub use question::{Breakpoint, Confirm, Proceed, Question, Reply};
 pub use route::{NoRoute, Route};

@@ -24,6 +24,16 @@ pub struct Recalled<T> {
 impl<D> Ctx<D> {
     /// Leaves `value` on a shelf, for any later thread to [`recall`] by `words`. It supersedes an
     /// entry with the same key, so a node that runs twice leaves one entry.
+    ///
+    /// ```
+    /// # use pk_runtime::prelude::*;
+    /// # async fn node(ctx: Ctx) -> Result<()> {
+    /// ctx.remember("doses", "warfarin", "warfarin oral adults", &5.0)?;
+    ///
+    /// // In any later thread:
+    /// let found = pk_runtime::recall::<f64>(ctx.store(), "doses", "Warfarin adults", 10).await?;
+    /// # Ok(()) }
+    /// ```
     pub fn remember(
         &self,
         shelf: &str,
@@ -38,6 +48,18 @@ impl<D> Ctx<D> {
         task.journal.defer(Event::Remembered(Box::new(entry)));
         Ok(())
     }
+
+    /// Takes an entry off its shelf, by superseding it with `null`. Its thread's record keeps it.
+    pub fn forget(&self, shelf: &str, key: &str) -> anyhow::Result<()> {
+        self.remember(shelf, key, "", &())
+    }
+}
+
+impl Remembered {
+    /// Whether it is from [`Ctx::forget`].
+    pub fn forgets(&self) -> bool {
+        self.value.text() == "null"
+    }
 }
 
 /// The newest entries on a shelf whose words hold every word of `query`, in any letter case.
@@ -49,29 +71,69 @@ pub async fn recall<T: DeserializeOwned>(
     limit: usize,
 ) -> Result<Vec<Recalled<T>>, Error> {
     let pieces = query.split_whitespace().map(str::to_lowercase).collect();
-    let mut recalled = Vec::new();
-    for MemoryInfo { key, thread } in
-        store.memories(MemoryFilter { shelf: shelf.to_owned(), pieces, limit }).await?
-    {
-        let log = match Log::load(store, thread).await {
-            Err(damage @ Error::Tampered { .. }) => {
-                tracing::warn!("an entry is left out, because {damage}");
-                continue;
+    let mut filter = MemoryFilter { shelf: shelf.to_owned(), key: None, pieces, limit };
+    loop {
+        let (listed, mut recalled) = (store.memories(filter.clone()).await?, Vec::new());
+        let is_all = listed.len() < filter.limit;
+        for listed in listed {
+            if let Some(Recalled { value: Some(value), thread, at }) =
+                read(store, shelf, listed).await?
+            {
+                recalled.push(Recalled { value, thread, at });
             }
-            log => log?,
-        };
-        let found = log.records().iter().rev().find_map(|record| match &record.event {
-            Event::Remembered(entry) if entry.shelf == shelf && entry.key == key => {
-                Some((record.at, entry))
-            }
-            _ => None,
-        });
-        let missing =
-            || Error::Tampered { thread, problem: format!("it lacks the memory `{key}`") };
-        let (at, entry) = found.ok_or_else(missing)?;
-        if log.status() != Status::Cancelled {
-            recalled.push(Recalled { value: entry.value.decode()?, thread, at });
         }
+        if is_all || recalled.len() >= limit {
+            recalled.truncate(limit);
+            return Ok(recalled);
+        }
+        // Entries that were left out must not hide older ones.
+        filter.limit = filter.limit.saturating_mul(2);
     }
-    Ok(recalled)
+}
+
+/// The last word on one key: its entry, or `None` as the value if a thread has forgotten it.
+pub async fn recall_key<T: DeserializeOwned>(
+    store: &dyn Store,
+    shelf: &str,
+    key: &str,
+) -> Result<Option<Recalled<Option<T>>>, Error> {
+    let key = Some(key.to_owned());
+    let filter = MemoryFilter { shelf: shelf.to_owned(), key, pieces: Vec::new(), limit: 1 };
+    match store.memories(filter).await?.pop() {
+        Some(listed) => read(store, shelf, listed).await,
+        None => Ok(None),
+    }
+}
+
+/// A store only lists where an entry is. Its value comes from the verified log.
+async fn read<T: DeserializeOwned>(
+    store: &dyn Store,
+    shelf: &str,
+    MemoryInfo { key, thread }: MemoryInfo,
+) -> Result<Option<Recalled<Option<T>>>, Error> {
+    let log = match Log::load(store, thread).await {
+        Err(damage @ Error::Tampered { .. }) => {
+            tracing::warn!("an entry is left out, because {damage}");
+            return Ok(None);
+        }
+        Ok(log) if log.status() == Status::Cancelled => return Ok(None),
+        log => log?,
+    };
+    let found = log.memories(shelf).rfind(|(_, entry)| entry.key == key);
+    let missing = || Error::Tampered { thread, problem: format!("it lacks the memory `{key}`") };
+    let (at, entry) = found.ok_or_else(missing)?;
+    Ok(Some(Recalled { value: entry.value.decode()?, thread, at }))
+}
+
+impl Log {
+    /// What this thread has put on a shelf, and when, oldest first.
+    pub fn memories(
+        &self,
+        shelf: &str,
+    ) -> impl DoubleEndedIterator<Item = (Timestamp, &Remembered)> {
+        self.records().iter().filter_map(move |record| match &record.event {
+            Event::Remembered(entry) if entry.shelf == shelf => Some((record.at, &**entry)),
+            _ => None,
+        })
+    }
 }

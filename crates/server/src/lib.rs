@@ -19,7 +19,7 @@ mod pages;
 mod problem;
 
 pub use desk::{Desk, Listening};
-pub use offer::{Offer, Start, StoredFile};
+pub use offer::{Offer, Start};
 
 /// The port that `pk-agent serve` takes unless it is told another.
 pub const DEFAULT_PORT: u16 = 8642;

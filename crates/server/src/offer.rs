@@ -2,19 +2,15 @@
 
 use std::sync::{Arc, OnceLock};
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result};
 use futures::FutureExt;
 use futures::future::BoxFuture;
 use pk_runtime::log::Log;
-use pk_runtime::{Digest, Graph, Run, State, Store, Workflow};
+use pk_runtime::{Graph, Run, State, Workflow};
 use schemars::generate::SchemaSettings;
 use schemars::{JsonSchema, Schema};
 use serde::de::DeserializeOwned;
-use serde::{Deserialize, Deserializer, Serialize};
 use serde_json::Value;
-
-/// In bytes. A longer name keeps its end, which tells the format.
-const LONGEST_NAME: usize = 200;
 
 type Build = Box<dyn Fn() -> Result<Arc<dyn Workflow>> + Send + Sync>;
 type Prepare = Box<dyn Fn(Value) -> BoxFuture<'static, Result<Start>> + Send + Sync>;
@@ -67,7 +63,7 @@ impl Offer {
     /// Lets requests start threads. An error of `prepare` refuses the input, and is shown.
     ///
     /// The input comes from the network, so it must never name a path or a URL to be opened. For a
-    /// file, give it a field of the type [`StoredFile`].
+    /// file, give it a field of the type [`StoredFile`](pk_runtime::StoredFile).
     pub fn starts<I, Prepared>(
         mut self,
         prepare: impl Fn(I) -> Prepared + Send + Sync + 'static,
@@ -118,64 +114,4 @@ impl Start {
     pub fn unless_done_before(self, key: String) -> Self {
         Self { key: Some(key), ..self }
     }
-}
-
-/// A file in the store, as `POST /api/files` names it.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
-#[schemars(extend("format" = "stored-file"))]
-pub struct StoredFile {
-    /// Its name, with no folder.
-    #[serde(deserialize_with = "only_a_name")]
-    pub file: String,
-    /// The SHA-256 of its bytes.
-    #[schemars(with = "String", pattern("^[0-9a-f]{64}$"))]
-    pub sha256: Digest,
-}
-
-impl StoredFile {
-    /// Its bytes, checked against their hash.
-    pub async fn read(&self, store: &dyn Store) -> Result<Arc<[u8]>> {
-        let Self { file, sha256 } = self;
-        let bytes = store.file(*sha256).await?;
-        let bytes =
-            bytes.with_context(|| format!("{file} is not in the store: upload it first"))?;
-        ensure!(Digest::of(&bytes) == *sha256, "the stored {file} is damaged or was altered");
-        Ok(bytes)
-    }
-
-    /// Every file that a state or a question refers to, each once.
-    pub(crate) fn all_in(value: &Value) -> Vec<Self> {
-        let named = value["file"].as_str().zip(Digest::deserialize(&value["sha256"]).ok());
-        let inner: Vec<&Value> = match (named, value) {
-            (Some((path, sha256)), _) => return vec![Self { file: plain_name(path), sha256 }],
-            (_, Value::Object(fields)) => fields.values().collect(),
-            (_, Value::Array(items)) => items.iter().collect(),
-            _ => Vec::new(),
-        };
-        let mut files = Vec::new();
-        for file in inner.into_iter().flat_map(Self::all_in) {
-            if !files.contains(&file) {
-                files.push(file);
-            }
-        }
-        files
-    }
-}
-
-/// A path's last part, in a form that names no other place on any system.
-pub(crate) fn plain_name(path: &str) -> String {
-    let name = path.rsplit(['/', '\\']).next().unwrap_or_default();
-    let name = name.replace(|c: char| c.is_control() || c == ':', " ");
-    let name = name.trim().trim_end_matches(['.', ' ']);
-    let tail = &name[name.ceil_char_boundary(name.len().saturating_sub(LONGEST_NAME))..];
-    if tail.is_empty() { "unnamed" } else { tail.trim_start() }.to_owned()
-}
-
-/// A workflow may save the file under its name, so a request must not get a path in.
-fn only_a_name<'de, D: Deserializer<'de>>(from: D) -> Result<String, D::Error> {
-    let name = String::deserialize(from)?;
-    if plain_name(&name) != name {
-        return Err(serde::de::Error::custom("`file` must be a name that /api/files gave"));
-    }
-    Ok(name)
 }

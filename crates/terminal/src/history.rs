@@ -77,6 +77,9 @@ pub fn describe(event: &Event, checkpoint_number: Option<u64>) -> Vec<String> {
         Event::EffectDone { task, name, result } => {
             with(format!("{task} finished `{name}`"), "result", result)
         }
+        Event::Remembered(entry) if entry.forgets() => {
+            vec![format!("Taken out of the {}: {}", entry.shelf, entry.key)]
+        }
         Event::Remembered(entry) => vec![format!("Added to the {}: {}", entry.shelf, entry.words)],
         Event::Returned { task, .. } => vec![format!("{task} returned")],
         Event::Retried { task, error } => vec![format!("{task} was tried again after: {error}")],

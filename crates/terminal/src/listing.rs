@@ -3,11 +3,11 @@
 use anyhow::{Result, ensure};
 use jiff::Timestamp;
 use jiff::tz::TimeZone;
-use pk_runtime::Digest;
 use pk_runtime::log::Log;
 use pk_runtime::store::{AskFilter, AskInfo, ThreadFilter, ThreadInfo, find_thread};
+use pk_runtime::{Digest, StoredFile};
 use serde::Serialize;
-use serde_json::{Value, json};
+use serde_json::json;
 
 use crate::{AlreadyReported, Terminal, output};
 
@@ -118,26 +118,10 @@ impl Terminal {
         let (status, is_unchanged) = (listed.status, listed.events == log.records().len() as u64);
         let is_mislisted = is_unchanged && status.is_over() && status != log.status();
         ensure!(!is_mislisted, "it is listed as {status}, which its events do not show");
-        for digest in files_in(&log.state_json()?.into()) {
-            let bytes = self.store.file(digest).await?;
-            ensure!(
-                bytes.map(Digest::of) == Some(digest),
-                "its file {digest} is missing or was altered"
-            );
+        for file in StoredFile::all_in(&log.state_json()?.into()) {
+            file.read(&*self.store).await?;
         }
         Ok((log.records().len(), log.digest()))
-    }
-}
-
-/// A state names a stored file by a field `sha256`.
-fn files_in(state: &Value) -> Vec<Digest> {
-    match state {
-        Value::Array(items) => items.iter().flat_map(files_in).collect(),
-        Value::Object(fields) => {
-            let own = state["sha256"].as_str().and_then(|digest| digest.parse().ok());
-            own.into_iter().chain(fields.values().flat_map(files_in)).collect()
-        }
-        _ => Vec::new(),
     }
 }
 

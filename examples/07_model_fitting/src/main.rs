@@ -4,7 +4,7 @@ use std::path::PathBuf;
 use std::process::ExitCode;
 
 use clap::Parser;
-use pk_fitting::{Analysis, Deps, Sharing, StoredFile, Task};
+use pk_fitting::{Analysis, Deps, Sharing, Task};
 use pk_graph_builder::Resources;
 use pk_terminal::{Options, Terminal, ThreadCommand};
 
@@ -43,8 +43,10 @@ fn main() -> ExitCode {
             return terminal.command(command, &graph).await;
         }
         let data = match data {
-            Some(path) => StoredFile::data_at(&*terminal.store, &path, settings, sharing).await?,
-            None => vec![StoredFile::sample(&*terminal.store).await?],
+            Some(path) => {
+                pk_fitting::store_data(&*terminal.store, &path, settings, sharing).await?
+            }
+            None => vec![pk_fitting::store_sample(&*terminal.store).await?],
         };
         let title = data[0].file.clone();
         let input = Analysis::new(Task { words: task, data, ..Task::default() }, &deps);

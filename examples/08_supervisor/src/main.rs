@@ -11,7 +11,7 @@ use std::process::ExitCode;
 
 use clap::Parser;
 use pk_agents::Model;
-use pk_fitting::{Sharing, StoredFile};
+use pk_fitting::Sharing;
 use pk_graph_builder::Resources;
 use pk_nodes::study::Paper;
 use pk_runtime::prelude::*;
@@ -63,9 +63,9 @@ async fn input(arguments: &Arguments, terminal: &Terminal) -> Result<Project> {
         }
     }
     project.data = match &arguments.data {
-        Some(path) => StoredFile::data_at(store, path, settings, arguments.sharing).await?,
+        Some(path) => pk_fitting::store_data(store, path, settings, arguments.sharing).await?,
         None if arguments.papers.is_empty() && !arguments.no_fit => {
-            vec![StoredFile::sample(store).await?]
+            vec![pk_fitting::store_sample(store).await?]
         }
         None => Vec::new(),
     };

@@ -4,9 +4,9 @@ use std::collections::BTreeMap;
 use std::fmt;
 
 use pk_agents::{Privacy, Spending};
-use pk_fitting::StoredFile;
 use pk_nodes::study::{Paper, words};
 use pk_runtime::Digest;
+use pk_runtime::StoredFile;
 use pk_runtime::prelude::*;
 use pk_schemas::PkModel;
 use serde::{Deserialize, Serialize};

@@ -23,6 +23,45 @@ fn only_the_latest_approval_of_a_model_is_found() {
     assert!(pk.run(&["library", "warfarin"]).stderr.contains("Nothing was found"));
 }
 
+#[test]
+fn every_export_of_a_model_that_was_corrected_or_withdrawn_says_so() {
+    let pk = pk_agent();
+    let draft = pk.json(&["extract", "paper.md"]);
+    let original = field(&draft, "thread");
+    pk.run(&["approve", field(&draft, "ask")]);
+    let review_again = |answer: &[&str]| {
+        let fork = pk.json(&["fork", original, "--at", "1"]);
+        pk.run(&[&answer[..1], &[field(&fork, "ask")], &answer[1..]].concat());
+        field(&fork, "thread").to_owned()
+    };
+    let exported = |thread: &str, format| pk.run(&["export", thread, "--to", format]).stdout;
+
+    review_again(&["approve"]);
+    assert!(!exported(original, "csv").contains("SUPERSEDED"), "the same values still stand");
+
+    let corrected = review_again(&["edit", "--set", "CL=0.4 L/h", "--reason", "Erratum"]);
+    for format in ["nlmixr2", "nonmem", "csv", "json", "html"] {
+        assert!(exported(original, format).contains("SUPERSEDED"), "{format}");
+        assert!(!exported(&corrected, format).contains("SUPERSEDED"), "{format}");
+    }
+    assert!(exported(original, "nonmem").contains(&format!("thread {corrected} approved")));
+    assert!(pk.run(&["simulate", original, "--dose", "100"]).stdout.contains("SUPERSEDED"));
+
+    let rejected = review_again(&["reject", "--reason", "Retracted"]);
+    assert!(pk.run(&["library", "--json"]).lines().is_empty());
+    assert!(exported(&corrected, "nonmem").contains(&format!("thread {rejected} rejected")));
+}
+
+#[test]
+fn rejecting_a_second_copy_of_a_paper_leaves_the_approved_model() {
+    let pk = pk_agent();
+    let draft = pk.json(&["extract", "paper.md"]);
+    pk.run(&["approve", field(&draft, "ask")]);
+    let again = pk.json(&["extract", "--again", "paper.md"]);
+    pk.run(&["reject", field(&again, "ask"), "--reason", "A duplicate"]);
+    assert_eq!(pk.json(&["library"])["thread"], draft["thread"]);
+}
+
 #[tokio::test(flavor = "multi_thread")]
 async fn a_model_is_shown_other_papers_as_examples_but_not_its_own() {
     let pk = pk_agent();

@@ -6,15 +6,16 @@ use std::{fmt, fs, io};
 
 use anyhow::ensure;
 use pk_agents::Privacy;
+use pk_runtime::StoredFile;
 use pk_runtime::prelude::*;
 use serde::{Deserialize, Serialize};
 
 use super::state::AnalysisUpdate;
 use super::{Analysis, Deps, Task, Terms, blocking};
+use crate::Planner;
 use crate::data::{DataSet, Summary};
 use crate::job::{Launch, Sandbox};
 use crate::planner::{Start, built_in};
-use crate::{Planner, StoredFile};
 
 /// What was found out before the first plan.
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -79,11 +80,9 @@ async fn examine(
     original: &StoredFile,
     task: &Task,
 ) -> Result<(DataFile, Option<Result<Start, String>>)> {
-    let (name, bytes) = (plain_name(&original.file), ctx.file(original.sha256).await?);
-    let as_it_is = |fault| DataFile {
-        stored: StoredFile { file: name.clone(), ..*original },
-        summary: Err(fault),
-    };
+    let (name, bytes) = (plain_name(&original.file), original.read(ctx.store()).await?);
+    let as_it_is =
+        |fault| DataFile { stored: StoredFile::new(&name, original.sha256), summary: Err(fault) };
     let data = match blocking(move || DataSet::parse(&bytes)).await {
         Ok(data) => data,
         Err(fault) => return Ok((as_it_is(format!("{fault:#}")), None)),

@@ -4,6 +4,7 @@ use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 use std::{fmt, fs};
 
+use pk_runtime::StoredFile;
 use pk_runtime::prelude::*;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -11,8 +12,8 @@ use serde::{Deserialize, Serialize};
 use super::report::indented;
 use super::state::{AnalysisUpdate, Remark};
 use super::{Analysis, Attempt, Deps, Plan};
+use crate::Planner;
 use crate::job::{Launch, Limits, Sandbox};
-use crate::{Planner, StoredFile};
 
 /// How a script will be run. An approval holds for these terms only.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]

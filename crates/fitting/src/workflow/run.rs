@@ -9,13 +9,12 @@ use anyhow::ensure;
 use pk_agents::Privacy;
 use pk_runtime::log::{Event, Log};
 use pk_runtime::prelude::*;
-use pk_runtime::{Digest, EffectKey};
+use pk_runtime::{Digest, EffectKey, StoredFile};
 use serde::{Deserialize, Serialize};
 
 use super::prepare::{Setup, find_engine};
 use super::state::AnalysisUpdate;
 use super::{Analysis, Attempt, Deps, Terms};
-use crate::StoredFile;
 use crate::engine::Fit;
 use crate::job::{DATA_FOLDER, Ending, Job, Order};
 
@@ -84,10 +83,10 @@ async fn start(ctx: &Ctx<Deps>, analysis: &Analysis, job: Job) -> Result<Job> {
     // The data are laid out from the store each time, so they are the ones that were approved.
     let data = analysis.folder.join(DATA_FOLDER);
     fs::create_dir_all(&data)?;
-    for StoredFile { file, sha256 } in setup.data.iter().map(|file| &file.stored) {
+    for stored @ StoredFile { file, sha256 } in setup.data.iter().map(|file| &file.stored) {
         let path = data.join(file);
         if fs::read(&path).ok().map(Digest::of) != Some(*sha256) {
-            fs::write(path, ctx.file(*sha256).await?)?;
+            fs::write(path, stored.read(ctx.store()).await?)?;
         }
     }
     job.start(&Order { launch, files: analysis.task.engine.files(&analysis.next_plan()?.script) })

@@ -4,6 +4,7 @@ use std::path::PathBuf;
 
 use pk_agents::{Privacy, Spending};
 use pk_runtime::Digest;
+use pk_runtime::StoredFile;
 use pk_runtime::prelude::*;
 use pk_schemas::PkModel;
 use serde::{Deserialize, Serialize};
@@ -12,7 +13,7 @@ use super::Deps;
 use super::prepare::Setup;
 use crate::engine::Fit;
 use crate::job::Ending;
-use crate::{Dosing, Engine, Planner, StoredFile};
+use crate::{Dosing, Engine, Planner};
 
 /// What is asked for. Only `data` is needed.
 #[derive(Clone, Debug, Serialize, Deserialize)]

@@ -15,9 +15,8 @@ use pk_runtime::Fatal;
 use pk_runtime::prelude::*;
 use pk_schemas::Extraction;
 pub use review::{Decision, DraftReview, Verdict, review};
-pub(crate) use words::{structure, values};
 
-use crate::library::{self, ApprovedModel, Entry, Found};
+use crate::library::{self, ApprovedModel};
 use crate::{Draft, Extractor, Report, Reporter};
 
 /// All that is known about one paper. Each node fills in a part.
@@ -115,12 +114,8 @@ pub async fn extract(ctx: Ctx<Deps>, study: Arc<Study>) -> Result<StudyUpdate> {
 
 /// The latest approved models, but not of this paper: the second reading must stay independent.
 async fn other_papers(ctx: &Ctx<Deps>, paper: &Paper) -> Result<Vec<ApprovedModel>> {
-    let found = library::search(ctx.store(), "model", 8).await?.into_iter();
-    let other = |found: Found| match found.entry {
-        Entry::Model(approved) if approved.paper.sha256 != paper.sha256 => Some(*approved),
-        _ => None,
-    };
-    Ok(found.filter_map(other).collect())
+    let latest = library::models(ctx.store(), "", 8).await?.into_iter();
+    Ok(latest.filter(|approved| approved.paper.sha256 != paper.sha256).collect())
 }
 
 /// Writes the summary. Every number in it is from the draft, or was derived from it by code.

@@ -7,7 +7,7 @@ use std::path::Path;
 use anyhow::ensure;
 use pk_documents::{Document, Format, limits};
 use pk_runtime::prelude::*;
-use pk_runtime::{Digest, Store};
+use pk_runtime::{Digest, Store, StoredFile};
 use serde::{Deserialize, Serialize};
 
 /// Names a file in the store. The hash shows later which very file was read.
@@ -64,7 +64,8 @@ impl Paper {
 
     /// Fetches the file from the thread's store, and parses it.
     pub async fn parse<D>(&self, ctx: &Ctx<D>) -> Result<Document> {
-        let (file, bytes) = (self.file.clone(), ctx.file(self.sha256).await?);
+        let file = self.file.clone();
+        let bytes = StoredFile::new(&file, self.sha256).read(ctx.store()).await?;
         // A long PDF keeps a core busy for a while, which must not hold up other threads.
         let parsed = tokio::task::spawn_blocking(move || Document::parse(file, &bytes)).await?;
         parsed.with_context(|| format!("cannot read {}", self.file))

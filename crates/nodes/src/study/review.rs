@@ -109,6 +109,9 @@ pub async fn review<D>(ctx: Ctx<D>, study: Arc<Study>) -> Result<(StudyUpdate, V
     {
         library::add(&ctx, &entry)?;
     }
+    if verdict == Verdict::Rejected {
+        library::withdraw_original(&ctx, &study.paper).await?;
+    }
     let signed_off = approved.map(|draft| draft.extraction.clone());
     Ok((update.decision(decision).signed_off(signed_off), verdict))
 }

@@ -179,7 +179,7 @@ impl Batch {
             Event::Answered(answered) => self.close(answered.ask),
             Event::Cancelled { .. } => self.changes.cancelled.push(thread.to_string()),
             Event::Remembered(entry) => self.changes.memories.push(json!({
-                "slot": Digest::of(json!([entry.shelf, entry.key]).to_string()),
+                "slot": super::rows::slot(&entry.shelf, &entry.key),
                 "shelf": storable(&entry.shelf), "key": format!("\\x{}", hex::encode(&entry.key)),
                 "words": storable(&entry.words), "thread": thread, "at": at,
             })),

@@ -94,6 +94,9 @@ pub(super) async fn asks(db: &PgPool, filter: AskFilter) -> Result<Vec<AskInfo>>
 pub(super) async fn memories(db: &PgPool, filter: MemoryFilter) -> Result<Vec<MemoryInfo>> {
     let mut query = Query::new("SELECT key, thread FROM pk_agent.memories");
     query.require("shelf = ", storable(&filter.shelf), "");
+    if let Some(key) = &filter.key {
+        query.require("slot = ", super::rows::slot(&filter.shelf, key), "");
+    }
     for piece in &filter.pieces {
         query.require("strpos(words, ", storable(piece), ") > 0");
     }

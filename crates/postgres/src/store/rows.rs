@@ -56,6 +56,11 @@ pub(super) fn storable(text: &str) -> String {
     text.replace('\0', "\u{fffd}")
 }
 
+/// Where a memory is filed. Its key could be too long for an index.
+pub(super) fn slot(shelf: &str, key: &str) -> String {
+    pk_runtime::Digest::of(serde_json::json!([shelf, key]).to_string()).to_string()
+}
+
 pub(super) fn parsed<T: FromStr<Err: ToString>>(columns: &PgRow, index: usize) -> Result<T> {
     columns.try_get::<&str, _>(index)?.parse().map_err(undecodable)
 }

@@ -50,7 +50,7 @@ async fn contents(store: &dyn Store) -> Result<String> {
         digests.push(Log::load(store, thread.id).await?.digest());
     }
     let inbox = store.asks(AskFilter { open: true, ..AskFilter::default() }).await?;
-    let shelf = MemoryFilter { shelf: "shelf".into(), pieces: Vec::new(), limit: 10 };
+    let shelf = MemoryFilter { shelf: "shelf".into(), key: None, pieces: Vec::new(), limit: 10 };
     let (memories, paper) = (store.memories(shelf).await?, store.file(Digest::of(PAPER)).await?);
     let credentials = store.credentials(CredentialFilter::All).await?;
     let rule = store.requires_second_person().await?;

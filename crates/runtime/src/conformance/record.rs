@@ -93,5 +93,20 @@ pub async fn long_term_memory_is_shared_searched_and_superseded(store: SharedSto
         let found = crate::recall::<f64>(&*store, shelf, query, limit).await?;
         assert_eq!(found.iter().map(|entry| entry.value).collect::<Vec<_>>(), expected, "{query}");
     }
+
+    let (forgetful, _) = one_node(&store, |ctx, _| async move {
+        ctx.forget("doses", "Warfarin")?;
+        Ok(Trial::update())
+    });
+    let thread = forgetful.invoke(Trial::default()).await?.thread;
+    let newest = crate::recall::<f64>(&*store, "doses", "", 1).await?;
+    assert_eq!(newest[0].value, 80.0, "what is forgotten hides nothing older");
+    let by_key = async |key| crate::recall_key::<f64>(&*store, "doses", key).await;
+    assert_eq!(
+        by_key("Warfarin").await?.map(|last| (last.value, last.thread)),
+        Some((None, thread))
+    );
+    assert_eq!(by_key("Heparin").await?.and_then(|last| last.value), Some(80.0));
+    assert!(by_key("Hep").await?.is_none());
     Ok(())
 }

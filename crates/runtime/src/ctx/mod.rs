@@ -5,14 +5,14 @@ mod effect;
 
 use std::sync::Arc;
 
-use anyhow::{Context as _, Result, ensure};
+use anyhow::Result;
 pub use effect::{Effect, EffectDecision, EffectKey, EffectQuestion};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
 use crate::engine::Task;
 use crate::log::Event;
-use crate::{Digest, Json, RunEvent, ThreadId};
+use crate::{Json, RunEvent, ThreadId};
 
 /// What a node, or a tool that it calls, uses to record work, ask people and act.
 ///
@@ -42,7 +42,13 @@ impl<D> Ctx<D> {
         self.task.journal.thread
     }
 
-    /// The thread's store, to [`recall`](crate::recall) from or to put a file in.
+    /// The thread that this one is a fork of, if it is one.
+    pub fn forked_from(&self) -> Option<ThreadId> {
+        self.task.journal.origin.as_ref().map(|origin| origin.thread)
+    }
+
+    /// The thread's store, to [`recall`](crate::recall) from or for a
+    /// [`StoredFile`](crate::StoredFile).
     pub fn store(&self) -> &dyn crate::Store {
         &*self.task.journal.store
     }
@@ -79,14 +85,6 @@ impl<D> Ctx<D> {
             Ok(decoded)
         };
         task.shield(run).await.inspect_err(|_| task.watch.lock().release(name))
-    }
-
-    /// A file that was kept with [`Store::put_file`](crate::Store::put_file).
-    pub async fn file(&self, digest: Digest) -> Result<Arc<[u8]>> {
-        let bytes = self.task.journal.store.file(digest).await?;
-        let bytes = bytes.with_context(|| format!("the store has no file {digest}"))?;
-        ensure!(Digest::of(&bytes) == digest, "the stored file {digest} is damaged or was altered");
-        Ok(bytes)
     }
 
     /// Streams a piece of a model's reply. It is not stored. Waits while the listener is behind.

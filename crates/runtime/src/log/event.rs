@@ -189,7 +189,7 @@ pub struct Remembered {
     pub key: String,
     /// The words by which it is found, in lower case.
     pub words: String,
-    /// The entry.
+    /// The entry, or `null` if it is forgotten.
     pub value: Json,
 }
 

@@ -120,6 +120,8 @@ pub struct AskFilter {
 pub struct MemoryFilter {
     /// Their collection.
     pub shelf: String,
+    /// Only the entry with this key.
+    pub key: Option<String>,
     /// Lower-case pieces of text, all of which must be in an entry's words.
     pub pieces: Vec<String>,
     /// At most this many.

@@ -212,6 +212,7 @@ impl Store for MemoryStore {
         let contents = self.contents.lock();
         let found = contents.memories.iter().rev().filter(|(_, entry)| {
             entry.shelf == filter.shelf
+                && filter.key.as_ref().is_none_or(|key| *key == entry.key)
                 && filter.pieces.iter().all(|piece| entry.words.contains(piece))
         });
         let found =

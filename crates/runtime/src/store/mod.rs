@@ -84,7 +84,7 @@ pub trait Store: Send + Sync + 'static {
     /// Keeps a file under its [`Digest`], so that a state can refer to it without holding it.
     fn put_file(&self, bytes: Arc<[u8]>) -> StoreFuture<'_, Digest>;
 
-    /// A file that was kept, unverified. Nodes read files with [`Ctx::file`](crate::Ctx::file).
+    /// A file that was kept, unverified. Read files with [`StoredFile`](crate::StoredFile).
     fn file(&self, digest: Digest) -> StoreFuture<'_, Option<Arc<[u8]>>>;
 
     /// Keeps a credential. Make one with [`reviewers::issue`].

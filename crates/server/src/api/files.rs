@@ -10,13 +10,12 @@ use axum::response::{IntoResponse, Response};
 use percent_encoding::{NON_ALPHANUMERIC, utf8_percent_encode};
 use pk_documents::limits;
 use pk_export::{Drafts, Format, Source};
+use pk_runtime::StoredFile;
 use pk_runtime::{Digest, ThreadId};
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use crate::StoredFile;
 use crate::app::Shared;
-use crate::offer::plain_name;
 use crate::problem::{Problem, Result};
 
 const SLOWEST_UPLOAD: Duration = Duration::from_secs(600);
@@ -34,7 +33,7 @@ pub(super) async fn upload(
     Query(Named { name }): Query<Named>,
     request: Request,
 ) -> Result<(StatusCode, Json<StoredFile>)> {
-    let file = plain_name(&name);
+    let file = StoredFile::plain_name(&name);
     let too_large = || {
         let why = format!("{file} is above the limit of {} MB", limits::FILE_BYTES >> 20);
         Problem(StatusCode::PAYLOAD_TOO_LARGE, why)
@@ -99,10 +98,10 @@ pub(super) async fn export(
     let format: Format = to.parse().map_err(Problem::refused)?;
     let (log, drafts) =
         (app.log(thread).await?, if draft { Drafts::Allowed } else { Drafts::Refused });
-    let written = app.work(move || {
-        let source = Source::new(log, drafts, "pk-agent")?;
-        anyhow::Ok((source.title(), pk_export::export(&[source], format)?))
-    });
+    let source =
+        Source::new(&*app.store, log, drafts, "pk-agent").await.map_err(Problem::refused)?;
+    let written =
+        app.work(move || anyhow::Ok((source.title(), pk_export::export(&[source], format)?)));
     let (title, bytes) = written.await?.map_err(Problem::refused)?;
     let words: Vec<_> =
         title.split(|c: char| !c.is_alphanumeric()).filter(|w| !w.is_empty()).collect();

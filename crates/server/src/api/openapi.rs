@@ -1,13 +1,13 @@
 //! The API's description. Its schemas come from the types that the handlers use.
 
 use pk_runtime::Status;
+use pk_runtime::StoredFile;
 use pk_runtime::store::{AskInfo, ThreadInfo};
 use schemars::generate::SchemaSettings;
 use schemars::{JsonSchema, SchemaGenerator};
 use serde_json::{Map, Value, json};
 
 use super::{Page, Patience, Refusal, Search, WorkflowInfo, asks, events, files, threads};
-use crate::StoredFile;
 use crate::app::App;
 
 pub(super) fn document(app: &App) -> Value {

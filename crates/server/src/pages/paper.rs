@@ -12,10 +12,10 @@ use hayro::vello_cpu::color::palette::css::WHITE;
 use hayro::{PixmapSettings, RenderCache, RenderSettings};
 use pk_documents::{Cell, Document, Format, MarkKind, Paragraph, Place, Table, Text};
 use pk_runtime::Digest;
+use pk_runtime::StoredFile;
 use serde::Deserialize;
 
 use super::{Rendered, render};
-use crate::StoredFile;
 use crate::app::{App, Shared};
 use crate::problem::{Problem, Result};
 

@@ -8,13 +8,13 @@ use askama::Template;
 use axum::Extension;
 use axum::extract::Path;
 use pk_nodes::study::DraftReview;
+use pk_runtime::StoredFile;
 use pk_runtime::store::reviewers::admit_second_person;
 use pk_runtime::{Actor, AskId, Question as _, ThreadId};
 use serde_json::Value;
 use similar::{ChangeTag, TextDiff};
 
 use super::{Rendered, render, review, spaced};
-use crate::StoredFile;
 use crate::api::image_type;
 use crate::app::Shared;
 

@@ -10,6 +10,7 @@ use pk_export::{Drafts, Format, Source};
 use pk_llm_provider::Usage;
 use pk_nodes::Draft;
 use pk_nodes::study::words;
+use pk_runtime::StoredFile;
 use pk_runtime::log::{Asked, Event, Log};
 use pk_runtime::{Actor, AskId, Status, ThreadId};
 use serde::Deserialize;
@@ -17,7 +18,6 @@ use serde_json::Value;
 
 use super::review::Curve;
 use super::{Rendered, render, spaced};
-use crate::StoredFile;
 use crate::api::image_type;
 use crate::app::Shared;
 use crate::jobs::is_under_way;
@@ -59,7 +59,7 @@ pub(super) async fn page(
     let log = app.log(thread).await?;
     let state = Value::from(log.state_json()?);
     let shown = app.workflow_of(&log).and_then(|workflow| Ok(workflow.present(&log)?));
-    let approved = Source::new(log.clone(), Drafts::Refused, "").ok();
+    let approved = Source::new(&*app.store, log.clone(), Drafts::Refused, "").await.ok();
     render(Thread {
         reviewer,
         status: log.status(),

@@ -3,9 +3,10 @@
 use pk_config::{Overrides, Settings, Sources};
 use pk_graph_builder::Resources;
 use pk_nodes::study::{Paper, Study};
+use pk_runtime::StoredFile;
 pub use pk_runtime::prelude::*;
 use pk_runtime::store::reviewers::{CredentialKind, issue};
-use pk_server::{Desk, Offer, Start, StoredFile};
+use pk_server::{Desk, Offer, Start};
 use pk_store::SqliteStore;
 pub use reqwest::Method;
 use reqwest::{Client, RequestBuilder, header::HeaderMap};

@@ -77,6 +77,7 @@ pub(super) fn memories(db: &Connection, filter: MemoryFilter) -> Result<Vec<Memo
     let mut query =
         Query::new("SELECT memories.key, id FROM memories JOIN threads ON threads.number = thread");
     query.require("shelf = ?", [filter.shelf]);
+    query.equals("memories.key", &filter.key);
     for piece in filter.pieces {
         query.require("instr(words, ?)", [piece]);
     }
