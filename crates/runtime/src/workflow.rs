@@ -20,11 +20,11 @@ pub trait Workflow: Send + Sync {
 
     /// The same picture as an SVG image.
     #[cfg(feature = "svg")]
-    fn svg(&self) -> anyhow::Result<String>;
+    fn svg(&self) -> String;
 
     /// See [`Graph::svg_at`].
     #[cfg(feature = "svg")]
-    fn svg_at(&self, log: &Log) -> anyhow::Result<String>;
+    fn svg_at(&self, log: &Log) -> String;
 
     /// A thread's latest state, as people and programs are to see it.
     fn present(&self, log: &Log) -> Result<Presentation, Error>;
@@ -64,12 +64,12 @@ impl<S: State + Display + Serialize> Workflow for Graph<S> {
     }
 
     #[cfg(feature = "svg")]
-    fn svg(&self) -> anyhow::Result<String> {
+    fn svg(&self) -> String {
         self.svg()
     }
 
     #[cfg(feature = "svg")]
-    fn svg_at(&self, log: &Log) -> anyhow::Result<String> {
+    fn svg_at(&self, log: &Log) -> String {
         self.svg_at(log)
     }
 

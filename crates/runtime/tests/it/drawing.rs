@@ -49,7 +49,7 @@ fn mermaid_shows_routes_joins_fan_out_and_subgraphs() -> Result<()> {
 #[cfg(feature = "svg")]
 #[test]
 fn svg_labels_every_node_and_route() -> Result<()> {
-    let svg = every_kind_of_node()?.svg()?;
+    let svg = every_kind_of_node()?.svg();
     for label in ["START", "data", "review", "fit", "end", "Approve", "Redo", "REJECTED"] {
         assert!(svg.contains(&format!(">{label}<")), "{label} is missing");
     }

@@ -90,6 +90,6 @@ fn moments(log: &Log) -> Vec<Moment> {
 pub(super) async fn graph(app: Shared, Path(thread): Path<ThreadId>) -> Result<impl IntoResponse> {
     let log = app.log(thread).await?;
     let workflow = app.workflow_of(&log)?;
-    let svg = app.work(move || workflow.svg_at(&log)).await??;
+    let svg = app.work(move || workflow.svg_at(&log)).await?;
     Ok(([(header::CONTENT_TYPE, "image/svg+xml")], svg))
 }

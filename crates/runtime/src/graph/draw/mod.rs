@@ -1,8 +1,11 @@
 //! Pictures of a graph.
 
+#[cfg(feature = "svg")]
+mod svg;
+
 use super::Graph;
 use super::handles::To;
-use super::wiring::{When, Wiring};
+use super::wiring::{Edge, When, WiredNode, Wiring};
 #[cfg(feature = "svg")]
 use crate::log::Log;
 
@@ -17,28 +20,26 @@ impl<S> Graph<S> {
 
     /// The graph as an SVG image.
     #[cfg(feature = "svg")]
-    pub fn svg(&self) -> anyhow::Result<String> {
-        render(&self.mermaid())
+    pub fn svg(&self) -> String {
+        svg::image(&self.plan.wiring, &[])
     }
 
     /// The same image, with the nodes at which a thread stands in colour.
     #[cfg(feature = "svg")]
-    pub fn svg_at(&self, log: &Log) -> anyhow::Result<String> {
+    pub fn svg_at(&self, log: &Log) -> String {
         let next = log.checkpoints().last().map_or(&[][..], |(_, checkpoint)| &checkpoint.next);
-        let mut text = self.mermaid();
-        for (index, node) in self.plan.wiring.nodes.iter().enumerate() {
-            if next.contains(&node.name) && !log.status().is_over() {
-                text += &format!("    style n{index} fill:#fde68a,stroke:#b45309\n");
-            }
-        }
-        render(&text)
+        svg::image(&self.plan.wiring, if log.status().is_over() { &[] } else { next })
     }
 }
 
-#[cfg(feature = "svg")]
-fn render(mermaid: &str) -> anyhow::Result<String> {
-    // This renderer leaves dotted arrows out when it ranks nodes, which tangles the picture.
-    mermaid_rs_renderer::render(&mermaid.replace("-.->", "-->"))
+fn label(WiredNode { name, fans_out, .. }: &WiredNode) -> String {
+    if *fans_out { format!("{name}, for each item") } else { name.to_string() }
+}
+
+/// One edge to each ending that the graph has.
+fn endings(wiring: &Wiring) -> impl Iterator<Item = &Edge> {
+    let edge_to = |ending| wiring.edges.iter().find(|edge| edge.to == ending);
+    [To::End, To::Rejected].into_iter().filter_map(edge_to)
 }
 
 /// Nodes get numbered ids, since a name such as `end` means something to Mermaid.
@@ -50,8 +51,7 @@ fn draw(wiring: &Wiring, scope: &str, lines: &mut Vec<String>) {
     };
     lines.push(format!("{scope}start([START])"));
     for (index, node) in wiring.nodes.iter().enumerate() {
-        let (id, name) = (id(To::Node(index)), &node.name);
-        let label = if node.fans_out { format!("{name}, for each item") } else { name.to_string() };
+        let (id, label) = (id(To::Node(index)), label(node));
         match &node.inner {
             Some(inner) => {
                 lines.push(format!("subgraph {id} [\"{label}\"]"));
@@ -62,10 +62,8 @@ fn draw(wiring: &Wiring, scope: &str, lines: &mut Vec<String>) {
             None => lines.push(format!("{id}[\"{label}\"]")),
         }
     }
-    for ending in [To::End, To::Rejected] {
-        if let Some(edge) = wiring.edges.iter().find(|edge| edge.to == ending) {
-            lines.push(format!("{}([{}])", id(ending), wiring.target_name(edge)));
-        }
+    for edge in endings(wiring) {
+        lines.push(format!("{}([{}])", id(edge.to), wiring.target_name(edge)));
     }
     for edge in &wiring.edges {
         let from = edge.from.map_or_else(|| format!("{scope}start"), |index| id(To::Node(index)));
