@@ -1,18 +1,23 @@
 //! `pk-agent export`
 
+use std::collections::HashSet;
 use std::io::{IsTerminal, Write, stdout};
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
 use pk_export::{Drafts, Format, Source, export};
+use pk_nodes::library::{self, Entry};
 use pk_terminal::{Options, Terminal, output};
 use serde_json::{Value, json};
 
 #[derive(clap::Args)]
 pub struct Arguments {
     /// The threads' ids, or their first digits. A model file takes one
-    #[arg(required = true, value_name = "THREAD")]
+    #[arg(required_unless_present = "library", value_name = "THREAD")]
     threads: Vec<String>,
+    /// Also take every model in the library, or those that have these words
+    #[arg(long, value_name = "QUERY", num_args = 0..=1, default_missing_value = "")]
+    library: Option<String>,
     /// nlmixr2, nonmem, csv, xlsx, json or html [default: by the ending of --out]
     #[arg(long, value_name = "FORMAT", required_unless_present = "out")]
     to: Option<Format>,
@@ -25,7 +30,7 @@ pub struct Arguments {
 }
 
 pub async fn run(
-    Arguments { threads, to, out, draft }: Arguments,
+    Arguments { threads, library, to, out, draft }: Arguments,
     options: &Options,
 ) -> Result<()> {
     let ending = out.as_deref().and_then(Path::extension).unwrap_or_default().to_string_lossy();
@@ -34,14 +39,16 @@ pub async fn run(
         format != Format::Xlsx || out.is_some() || !(options.json || stdout().is_terminal());
     ensure!(is_readable, "a workbook cannot be printed: add --out FILE.xlsx");
 
-    let terminal = Terminal::open(&options.without_model()).await?;
-    let mut sources: Vec<Source> = Vec::new();
+    let terminal = Terminal::open_existing(&options.without_model()).await?;
+    let mut sources = Vec::new();
     for thread in &threads {
-        let source = load(&terminal, thread, draft).await?;
-        if sources.iter().all(|other| other.thread() != source.thread()) {
-            sources.push(source);
-        }
+        sources.push(load(&terminal, thread, draft).await?);
     }
+    if let Some(query) = library {
+        sources.extend(in_library(&terminal, &query).await?);
+    }
+    let mut seen = HashSet::new();
+    sources.retain(|source| seen.insert(source.thread()));
     let contents = export(&sources, format)?;
     if let Some(path) = &out {
         save(path, |file| file.write_all(&contents))?;
@@ -67,6 +74,22 @@ pub async fn run(
 pub async fn load(terminal: &Terminal, prefix: &str, allow_draft: bool) -> Result<Source> {
     let drafts = if allow_draft { Drafts::Allowed } else { Drafts::Refused };
     Source::new(&*terminal.store, terminal.load(prefix).await?, drafts, &terminal.suggest("")).await
+}
+
+/// The threads of the library's models, oldest first.
+async fn in_library(terminal: &Terminal, query: &str) -> Result<Vec<Source>> {
+    let mut sources = Vec::new();
+    for found in library::search(&*terminal.store, query, usize::MAX).await?.into_iter().rev() {
+        let Entry::Model(approved) = found.entry else { continue };
+        match load(terminal, &found.thread.to_string(), false).await {
+            Ok(source) => sources.push(source),
+            // A workflow of the user's own may approve models that it does not keep as a study.
+            Err(error) => output::note(format!("{} is left out: {error}", approved.paper.file)),
+        }
+    }
+    let why = terminal.why_not_found(format!("`{}` lists them.", terminal.suggest("library")));
+    ensure!(!sources.is_empty(), "no approved model was found.{why}");
+    Ok(sources)
 }
 
 /// What `--json` says about the thread behind a result.

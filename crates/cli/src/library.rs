@@ -15,7 +15,7 @@ pub struct Arguments {
 }
 
 pub async fn run(Arguments { words, limit }: Arguments, options: &Options) -> Result<()> {
-    let terminal = Terminal::open(&options.without_model()).await?;
+    let terminal = Terminal::open_existing(&options.without_model()).await?;
     let found =
         library::search(&*terminal.store, &words.join(" "), limit.saturating_add(1)).await?;
     for found in found.iter().take(limit) {
@@ -29,7 +29,8 @@ pub async fn run(Arguments { words, limit }: Arguments, options: &Options) -> Re
     if found.len() > limit {
         output::note("There are more: add a word, or raise --limit.");
     } else if found.is_empty() {
-        output::note("Nothing was found. A model enters the library when it is approved.");
+        let why = terminal.why_not_found("A model enters the library when it is approved.");
+        output::note(format!("Nothing was found.{why}"));
     }
     Ok(())
 }

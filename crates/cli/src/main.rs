@@ -10,11 +10,13 @@ mod export;
 mod extract;
 mod fetch;
 mod fit;
+mod help;
 mod library;
 mod research;
 mod reviewers;
 mod serve;
 mod simulate;
+mod trust;
 #[cfg(feature = "postgres")]
 mod worker;
 
@@ -22,7 +24,7 @@ use std::process::ExitCode;
 use std::sync::Arc;
 
 use anyhow::Result;
-use clap::{Parser, Subcommand};
+use clap::{CommandFactory, FromArgMatches, Parser, Subcommand};
 use pk_graph_builder::Resources;
 use pk_registry::WORKFLOWS;
 use pk_runtime::{SharedStore, Workflow};
@@ -68,13 +70,19 @@ enum Command {
     Serve(serve::Arguments),
     /// Say who may log in to the desk, and who may answer
     Reviewers(reviewers::Arguments),
+    /// Let a folder's .env or pk-agent.toml send your papers to a server
+    Trust(trust::Arguments),
     /// Say what is set up, reachable and missing, and how to mend it
     Doctor,
+    /// Print the script that completes these commands in a shell
+    Completions(help::Completions),
 }
 
 fn main() -> ExitCode {
     pk_fitting::serve_if_runner();
-    let Arguments { command, options } = Arguments::parse();
+    let matches = help::with_examples(Arguments::command()).get_matches();
+    let Arguments { command, options } =
+        Arguments::from_arg_matches(&matches).unwrap_or_else(|error| error.exit());
     pk_terminal::main(async {
         match command {
             Command::Extract(arguments) => extract::run(arguments, &options).await,
@@ -92,6 +100,8 @@ fn main() -> ExitCode {
             Command::CopyStore(arguments) => copy_store::run(arguments, &options).await,
             Command::Serve(arguments) => serve::run(arguments, &options).await,
             Command::Reviewers(arguments) => reviewers::run(arguments, &options).await,
+            Command::Trust(arguments) => trust::run(arguments, &options),
+            Command::Completions(shell) => help::completions(shell, Arguments::command()),
             Command::Doctor => doctor::run(&options).await,
         }
     })
@@ -99,7 +109,7 @@ fn main() -> ExitCode {
 
 async fn thread_command(command: ThreadCommand, options: &Options) -> Result<()> {
     let options = if command.runs_nodes() { options } else { &options.without_model() };
-    let terminal = Terminal::open(options).await?.on_cancel(pk_fitting::stop_jobs);
+    let terminal = Terminal::open_existing(options).await?.on_cancel(pk_fitting::stop_jobs);
     let registry =
         Registry { resources: Resources::new(&terminal.settings)?, store: &terminal.store };
     terminal.command(command, &registry).await

@@ -9,7 +9,7 @@ use pk_pharmacometrics::simulation::{
     Administration, Dose, Scenario, SimulationError, hours, simulate,
 };
 use pk_pharmacometrics::{SURFACE_AREA, WEIGHT};
-use pk_terminal::{Options, Terminal, output};
+use pk_terminal::{Options, Terminal, output, plain_number};
 use serde_json::json;
 
 use crate::export::{load, provenance, save};
@@ -18,13 +18,13 @@ use crate::export::{load, provenance, save};
 pub struct Arguments {
     /// The thread's id, or its first digits
     thread: String,
-    /// Each dose, such as '100 mg' or '5 mg/kg'; a bare number is in mg [default: the paper's]
+    /// Each dose, such as "100 mg" or "5 mg/kg"; a bare number is in mg [default: the paper's]
     #[arg(long, value_name = "AMOUNT")]
     dose: Option<Dose>,
     /// Give it as an intravenous bolus, even if the model has absorption
     #[arg(long, conflicts_with = "infusion")]
     bolus: bool,
-    /// Infuse it over this time, such as '30 min'; a bare number is in hours
+    /// Infuse it over this time, such as "30 min"; a bare number is in hours
     #[arg(long, value_name = "TIME", value_parser = hours)]
     infusion: Option<f64>,
     /// The number of doses in all
@@ -40,10 +40,10 @@ pub struct Arguments {
     #[arg(long, value_name = "TIME", value_parser = hours)]
     step: Option<f64>,
     /// Body weight, which is needed if the model or the dose is per kg
-    #[arg(long, value_name = "KG")]
+    #[arg(long, value_name = "KG", value_parser = plain_number)]
     weight: Option<f64>,
     /// Body surface area, which is needed if the model or the dose is per m²
-    #[arg(long, value_name = "M2")]
+    #[arg(long, value_name = "M2", value_parser = plain_number)]
     bsa: Option<f64>,
     /// Another covariate, in the paper's unit [default: the paper's reference]
     #[arg(long, value_name = "NAME=VALUE", value_parser = covariate)]
@@ -70,7 +70,7 @@ pub struct Arguments {
 
 fn covariate(text: &str) -> Result<(String, f64)> {
     let (name, value) = text.split_once('=').context("write it as NAME=VALUE, such as EGFR=60")?;
-    Ok((name.to_owned(), value.trim().parse().context("the value must be a number, with no unit")?))
+    Ok((name.trim().to_owned(), plain_number(value)?))
 }
 
 impl Arguments {
@@ -99,7 +99,7 @@ pub async fn run(arguments: Arguments, options: &Options) -> Result<()> {
     );
     ensure!(!arguments.out.iter().any(is_svg), "--out writes CSV: for an image, use --plot");
 
-    let terminal = Terminal::open(&options.without_model()).await?;
+    let terminal = Terminal::open_existing(&options.without_model()).await?;
     let source = load(&terminal, &arguments.thread, arguments.draft).await?;
     let simulation =
         simulate(source.model()?, &arguments.scenario()).map_err(|error| match &error {

@@ -5,6 +5,7 @@ use pk_pharmacometrics::Refusal;
 use pk_runtime::Question;
 use pk_runtime::log::{Asked, Event};
 use pk_schemas::Review;
+use pk_terminal::quoted;
 
 use crate::Source;
 use pk_nodes::study::DraftReview;
@@ -101,8 +102,4 @@ impl Source {
 
 fn set_flags<'a>(settings: impl IntoIterator<Item = &'a String>) -> String {
     joined(settings.into_iter().map(|setting| format!("--set {}", quoted(setting))), " ")
-}
-
-fn quoted(text: &str) -> String {
-    format!("'{}'", text.replace('\'', r"'\''"))
 }

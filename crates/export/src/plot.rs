@@ -96,6 +96,7 @@ impl Curves<'_> {
         chart
             .configure_mesh()
             .max_light_lines(0)
+            .y_labels(8)
             .light_line_style(GRID.stroke_width(PX))
             .bold_line_style(GRID.stroke_width(PX))
             .axis_style(INK.stroke_width(PX))

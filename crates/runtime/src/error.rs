@@ -11,7 +11,7 @@ use crate::{Actor, AskId, Status, ThreadId, ValueError};
 pub enum Error {
     /// The thread keeps all that it had recorded, and can be resumed.
     #[error("thread {thread} failed: {message}")]
-    Failed { thread: ThreadId, message: String },
+    Failed { thread: ThreadId, message: String, cause: anyhow::Error },
 
     #[error("there is no thread {0} in this store")]
     UnknownThread(String),
@@ -31,7 +31,7 @@ pub enum Error {
     #[error("the answer was refused, and nothing has changed: {0}")]
     BadAnswer(String),
 
-    #[error("thread {0} is being advanced by another process")]
+    #[error("thread {0} is being advanced by another process: wait for it, or cancel the thread")]
     Busy(ThreadId),
 
     #[error("thread {thread} is {status}, so it cannot be {action}")]
@@ -43,7 +43,9 @@ pub enum Error {
     #[error("thread {thread} does not fit this program's graph: {reason}")]
     Incompatible { thread: ThreadId, reason: String },
 
-    #[error("the record of thread {thread} is damaged or was altered: {problem}")]
+    #[error(
+        "the record of thread {thread} is damaged or was altered: {problem}. Restore a backup, or start again"
+    )]
     Tampered { thread: ThreadId, problem: String },
 
     #[error(transparent)]

@@ -2,6 +2,7 @@
 //!
 //! An entry is an event in its own thread's log, so it is covered by that thread's chain.
 
+use futures::{StreamExt, stream};
 use jiff::Timestamp;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
@@ -75,10 +76,9 @@ pub async fn recall<T: DeserializeOwned>(
     loop {
         let (listed, mut recalled) = (store.memories(filter.clone()).await?, Vec::new());
         let is_all = listed.len() < filter.limit;
-        for listed in listed {
-            if let Some(Recalled { value: Some(value), thread, at }) =
-                read(store, shelf, listed).await?
-            {
+        let mut reads = stream::iter(listed).map(|listed| read(store, shelf, listed)).buffered(8);
+        while let Some(found) = reads.next().await {
+            if let Some(Recalled { value: Some(value), thread, at }) = found? {
                 recalled.push(Recalled { value, thread, at });
             }
         }

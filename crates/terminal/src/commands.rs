@@ -5,7 +5,7 @@ use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result, bail};
 use pk_runtime::log::Log;
-use pk_runtime::store::{find_ask, find_thread};
+use pk_runtime::store::{ThreadInfo, find_ask, find_thread};
 use pk_runtime::{Digest, Error, Status, ThreadId, Workflow, cancel};
 use serde_json::{Value, json};
 
@@ -27,7 +27,7 @@ pub enum ThreadCommand {
     Edit {
         /// The question's id, or its first digits
         ask: String,
-        /// A change, such as 'CL=0.4 L/h'. Repeat the flag for more
+        /// A change, such as "CL=0.4 L/h". Repeat the flag for more
         #[arg(long, value_name = "NAME=VALUE")]
         set: Vec<String>,
         /// Use the model with this number instead of the first
@@ -89,7 +89,7 @@ pub enum ThreadCommand {
     Fork {
         /// The thread's id, or its first digits
         thread: String,
-        /// The checkpoint's number, as `history` shows it
+        /// The checkpoint's number, as `history` shows it. A paper's review starts from 1
         #[arg(long, value_name = "N")]
         at: u64,
     },
@@ -183,7 +183,7 @@ impl Terminal {
                 self.run(&*workflow, workflow.fork(log.thread(), at)).await
             }
             Cancel { thread } => {
-                let thread = find_thread(&*self.store, &thread).await?.id;
+                let thread = self.find(&thread).await?.id;
                 cancel(&*self.store, thread, self.user.clone()).await?;
                 (self.on_cancel)(&Log::load(&*self.store, thread).await?)?;
                 Ok(match self.json {
@@ -198,7 +198,21 @@ impl Terminal {
 
     /// The verified log of the thread whose id starts with `prefix`.
     pub async fn load(&self, prefix: &str) -> Result<Log> {
-        Ok(Log::load(&*self.store, find_thread(&*self.store, prefix).await?.id).await?)
+        Ok(Log::load(&*self.store, self.find(prefix).await?.id).await?)
+    }
+
+    pub(crate) async fn find(&self, prefix: &str) -> Result<ThreadInfo> {
+        match find_thread(&*self.store, prefix).await {
+            Err(unknown @ Error::UnknownThread(_)) => match find_ask(&*self.store, prefix).await {
+                Ok(ask) => bail!("{prefix} is a question, and its thread is {}", ask.thread),
+                Err(_) => bail!("{unknown}.{}", self.where_listed("threads")),
+            },
+            found => Ok(found?),
+        }
+    }
+
+    fn where_listed(&self, command: &str) -> String {
+        self.why_not_found(format!("`{}` lists them.", self.suggest(command)))
     }
 
     async fn answer(
@@ -213,6 +227,9 @@ impl Terminal {
                     "{prefix} is a thread, and an answer needs the id of its question: see `{}`",
                     self.suggest("inbox")
                 )
+            }
+            Err(unknown @ Error::UnknownQuestion(_)) => {
+                bail!("{unknown}.{}", self.where_listed("inbox"))
             }
             found => found?,
         };
@@ -280,7 +297,7 @@ impl Terminal {
             format!("name one of the workflows: {}", workflows.names().join(", "))
         })?;
         let (format, picture) =
-            if svg { ("svg", workflow.svg()?) } else { ("mermaid", workflow.mermaid()) };
+            if svg { ("svg", workflow.svg()) } else { ("mermaid", workflow.mermaid()) };
         Ok(match self.json {
             true => output::json(&json!({ "workflow": workflow.name(), format: picture })),
             false => output::verbatim(&picture),

@@ -144,13 +144,18 @@ fn line(
     is_required: bool,
 ) -> InquireResult<Option<Value>> {
     let is_text = has_type(schema, "string");
+    let advice = if has_type(schema, "integer") {
+        "Write a whole number."
+    } else if has_type(schema, "number") {
+        "Write a number with a decimal point, such as 2.5."
+    } else {
+        "Write it as JSON."
+    };
     let parse = move |typed: &str| match typed.trim() {
         "" if is_required => Err("This is needed."),
         "" => Ok(None),
         text if is_text => Ok(Some(Value::from(text))),
-        json => {
-            serde_json::from_str(json).map(Some).map_err(|_| "Write a number such as 2.5, or JSON.")
-        }
+        json => serde_json::from_str(json).map(Some).map_err(|_| advice),
     };
     let validate = move |typed: &str| {
         Ok(parse(typed).map_or_else(|why| Validation::Invalid(why.into()), |_| Validation::Valid))
@@ -161,12 +166,14 @@ fn line(
     Ok(parse(&typed).unwrap_or_default())
 }
 
-/// The tag comes first and what is required last, since a reason is best given after the change.
+/// The tag comes first, then lists, which hold the changes. What is required comes last, since a
+/// reason is best given after them.
 fn fields(schema: &Value) -> Vec<(&str, &Value)> {
     let properties = schema["properties"].as_object().into_iter().flatten();
     let mut fields: Vec<_> = properties.map(|(name, field)| (name.as_str(), field)).collect();
     fields.sort_by_key(|(name, field)| {
-        (field.get("const").is_none(), is_required_in(schema, name), *name == "reason")
+        let is_tag = field.get("const").is_some();
+        (!is_tag, is_required_in(schema, name), !has_type(field, "array"), *name == "reason")
     });
     fields
 }

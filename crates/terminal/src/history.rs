@@ -6,7 +6,7 @@ use pk_runtime::{Actor, Json, Op, Workflow};
 use serde_json::Value;
 
 use crate::output;
-use crate::terminal::question_text;
+use crate::terminal::{question_text, standing};
 
 /// Longer values are summed up. `--json` has them whole.
 const LONGEST_VALUE: usize = 240;
@@ -16,7 +16,7 @@ pub(crate) fn print(log: &Log, workflow: Option<&dyn Workflow>, json: bool) -> R
     if json {
         return Ok(log.records().iter().try_for_each(output::json)?);
     }
-    output::text(format!("Thread {} is {}. Times are in UTC.", log.thread(), log.status()))?;
+    output::text(format!("{} Times are in UTC.", standing(log)))?;
     let mut checkpoints = 0..;
     for record in log.records() {
         let number = record.event.as_checkpoint().and_then(|_| checkpoints.next());

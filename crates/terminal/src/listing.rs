@@ -1,11 +1,12 @@
 //! The commands that go over many threads: `inbox`, `threads` and `verify`.
 
 use anyhow::{Result, ensure};
+use futures::{StreamExt, stream};
 use jiff::Timestamp;
 use jiff::tz::TimeZone;
 use pk_runtime::log::Log;
-use pk_runtime::store::{AskFilter, AskInfo, ThreadFilter, ThreadInfo, find_thread};
-use pk_runtime::{Digest, StoredFile};
+use pk_runtime::store::{AskFilter, AskInfo, ThreadFilter, ThreadInfo};
+use pk_runtime::{Digest, Store, StoredFile};
 use serde::Serialize;
 use serde_json::json;
 
@@ -73,7 +74,7 @@ impl Terminal {
     ) -> Result<()> {
         match items {
             _ if self.json => items.iter().try_for_each(output::json)?,
-            [] => output::note(when_empty),
+            [] => output::note(format!("{when_empty}{}", self.why_not_found(""))),
             _ => output::table(heads, items.iter().map(row))?,
         }
         Ok(())
@@ -81,14 +82,20 @@ impl Terminal {
 
     pub(crate) async fn verify(&self, prefix: Option<&str>, kept: Option<Digest>) -> Result<()> {
         let threads = match prefix {
-            Some(prefix) => vec![find_thread(&*self.store, prefix).await?],
+            Some(prefix) => vec![self.find(prefix).await?],
             None => self.store.threads(ThreadFilter::default()).await?,
         };
         // A mistyped `--store` must not pass for an intact one.
-        ensure!(!threads.is_empty(), "this store has no threads to verify");
+        ensure!(!threads.is_empty(), "there are no threads to verify.{}", self.why_not_found(""));
         let mut all_hold = true;
-        for listed in threads {
-            let (thread, checked) = (listed.id, self.audit(&listed, kept).await);
+        let start = |listed: ThreadInfo| {
+            let store = self.store.clone();
+            tokio::spawn(async move { (listed.id, audit(&*store, &listed, kept).await) })
+        };
+        let cores = std::thread::available_parallelism().map_or(1, usize::from);
+        let mut audits = stream::iter(threads).map(start).buffered(2 * cores);
+        while let Some(audited) = audits.next().await {
+            let (thread, checked) = audited?;
             all_hold &= checked.is_ok();
             match (checked, self.json) {
                 (Ok((events, digest)), true) => output::json(
@@ -105,24 +112,28 @@ impl Terminal {
         }
         if all_hold { Ok(()) } else { Err(AlreadyReported.into()) }
     }
+}
 
-    /// Checks a thread's chain, its listed status and its files. Gives its length and its digest.
-    async fn audit(&self, listed: &ThreadInfo, kept: Option<Digest>) -> Result<(usize, Digest)> {
-        let log = Log::load(&*self.store, listed.id).await?;
-        if let Some(kept) = kept {
-            ensure!(
-                log.records().iter().any(|record| record.digest == kept),
-                "it never had the digest {kept}"
-            );
-        }
-        let (status, is_unchanged) = (listed.status, listed.events == log.records().len() as u64);
-        let is_mislisted = is_unchanged && status.is_over() && status != log.status();
-        ensure!(!is_mislisted, "it is listed as {status}, which its events do not show");
-        for file in StoredFile::all_in(&log.state_json()?.into()) {
-            file.read(&*self.store).await?;
-        }
-        Ok((log.records().len(), log.digest()))
+/// Checks a thread's chain, its listed status and its files. Gives its length and its digest.
+async fn audit(
+    store: &dyn Store,
+    listed: &ThreadInfo,
+    kept: Option<Digest>,
+) -> Result<(usize, Digest)> {
+    let log = Log::load(store, listed.id).await?;
+    if let Some(kept) = kept {
+        ensure!(
+            log.records().iter().any(|record| record.digest == kept),
+            "it never had the digest {kept}"
+        );
     }
+    let (status, is_unchanged) = (listed.status, listed.events == log.records().len() as u64);
+    let is_mislisted = is_unchanged && status.is_over() && status != log.status();
+    ensure!(!is_mislisted, "it is listed as {status}, which its events do not show");
+    for file in StoredFile::all_in(&log.state_json()?.into()) {
+        file.read(store).await?;
+    }
+    Ok((log.records().len(), log.digest()))
 }
 
 fn local(at: Timestamp, zone: &TimeZone) -> String {

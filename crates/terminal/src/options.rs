@@ -1,6 +1,6 @@
 //! The flags that every command takes.
 
-use anyhow::{Result, bail};
+use anyhow::{Context, Result, bail};
 use pk_config::{Overrides, Settings, StoreLocation};
 use pk_runtime::SharedStore;
 use pk_store::SqliteStore;
@@ -31,8 +31,14 @@ pub struct Options {
     #[arg(long, global = true, value_name = "FOLDER")]
     pub prompts: Option<String>,
     /// The most that this command may spend on models, in US dollars
-    #[arg(long, global = true, value_name = "USD")]
+    #[arg(long, global = true, value_name = "USD", value_parser = plain_number)]
     pub budget: Option<f64>,
+}
+
+/// Reads the value of a flag, with an error that says how to write it.
+pub fn plain_number(text: &str) -> Result<f64> {
+    let number = text.trim().parse().ok().filter(|number: &f64| number.is_finite());
+    number.context("write a number with a decimal point and no unit, such as 72.5")
 }
 
 impl Options {

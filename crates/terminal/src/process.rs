@@ -7,7 +7,8 @@ use std::process::ExitCode;
 
 use anyhow::Result;
 
-use crate::output;
+use crate::shell::program_name;
+use crate::{Options, Terminal, output};
 
 /// Ends a program with a failure status and no further message.
 #[derive(Debug)]
@@ -20,6 +21,26 @@ impl std::fmt::Display for AlreadyReported {
 }
 
 impl std::error::Error for AlreadyReported {}
+
+// A program's own arguments, beside the thread commands and the options of every command.
+#[derive(clap::Parser)]
+struct CommandLine<A: clap::Args, C: clap::Subcommand> {
+    #[command(flatten)]
+    arguments: A,
+    #[command(subcommand)]
+    command: Option<C>,
+    #[command(flatten)]
+    options: Options,
+}
+
+/// The whole `main` of a program with one workflow. It reads the command line, opens the terminal,
+/// and runs `body`. `C` is usually [`ThreadCommand`](crate::ThreadCommand).
+pub fn program<A: clap::Args, C: clap::Subcommand>(
+    body: impl AsyncFnOnce(Terminal, A, Option<C>) -> Result<()>,
+) -> ExitCode {
+    let CommandLine { arguments, command, options } = clap::Parser::parse();
+    main(async { body(Terminal::open(&options).await?, arguments, command).await })
+}
 
 /// Runs a program to its exit status. `PK_AGENT_LOG=debug` shows more than warnings.
 pub fn main(program: impl Future<Output = Result<()>>) -> ExitCode {
@@ -55,14 +76,4 @@ pub fn main(program: impl Future<Output = Result<()>>) -> ExitCode {
 
 fn is_broken_pipe(error: &io::Error) -> bool {
     error.kind() == ErrorKind::BrokenPipe
-}
-
-/// What the user would type to run this program again.
-pub(crate) fn program_name() -> String {
-    let path = std::path::PathBuf::from(std::env::args_os().next().unwrap_or_default());
-    let name = path.file_stem().unwrap_or_default().to_string_lossy();
-    match std::env::var_os("CARGO") {
-        Some(_) => format!("cargo run --bin {name} --"),
-        None => name.into_owned(),
-    }
 }

@@ -1,17 +1,19 @@
 //! Running a thread in front of a person: its progress, its questions, and where it ends up.
 
 use std::io::{IsTerminal, stderr, stdin};
+use std::path::PathBuf;
 use std::sync::Arc;
 
 use anyhow::{Context, Result};
 use inquire::InquireError;
-use pk_config::Settings;
+use pk_config::{Settings, StoreLocation};
 use pk_runtime::log::{Asked, Log};
-use pk_runtime::{Actor, Error, Graph, Outcome, Run, SharedStore, Status, ThreadId, Workflow};
+use pk_runtime::{
+    Actor, Error, Graph, MemoryStore, Outcome, Run, SharedStore, Status, ThreadId, Workflow,
+};
 use serde_json::{Value, json};
 
-use crate::process::program_name;
-use crate::{AlreadyReported, Options, form, output, progress};
+use crate::{AlreadyReported, Options, form, output, progress, quoted, shell};
 
 /// The workflows that a program can run. A single [`Graph`] is such a set.
 pub trait Workflows {
@@ -56,31 +58,47 @@ pub struct Terminal {
     pub json: bool,
     /// How to reach the same store again, for the commands that are suggested.
     again: String,
+    /// The store's file, if there is none yet and [`store`](Self::store) stands in for it.
+    missing: Option<PathBuf>,
     pub(crate) on_cancel: fn(&Log) -> Result<()>,
 }
 
 impl Terminal {
-    /// Loads the settings and opens the store.
+    /// Loads the settings and opens the store, which is created if need be.
     pub async fn open(options: &Options) -> Result<Self> {
         let settings = options.settings()?;
+        let store = options.open_store(&settings).await?;
+        Ok(Self::new(options, settings, store))
+    }
+
+    /// For a command that adds nothing to an empty store, so that a mistyped path creates none.
+    pub async fn open_existing(options: &Options) -> Result<Self> {
+        let settings = options.settings()?;
+        if let StoreLocation::Sqlite(path) = settings.store()?
+            && let Ok(false) = path.try_exists()
+        {
+            let missing = Some(path.to_owned());
+            return Ok(Self { missing, ..Self::new(options, settings, MemoryStore::shared()) });
+        }
+        let store = options.open_store(&settings).await?;
+        Ok(Self::new(options, settings, store))
+    }
+
+    fn new(options: &Options, settings: Settings, store: SharedStore) -> Self {
         if let Some(hint) = settings.hint() {
             output::note(hint);
         }
-        let store = options.open_store(&settings).await?;
         let user = Actor::unverified(whoami::username().unwrap_or_else(|_| "unknown user".into()));
-        let mut again = program_name();
-        for (flag, value) in
-            [("store", &options.store), ("profile", &options.profile), ("model", &options.model)]
-        {
-            match value.as_deref() {
-                // A URL may hold a password.
-                Some(url) if url.contains("://") => again += &format!(" --{flag} URL"),
-                Some("none") | None => {}
-                Some(value) if value.contains(' ') => again += &format!(" --{flag} \"{value}\""),
-                Some(value) => again += &format!(" --{flag} {value}"),
-            }
+        let (json, again) = (options.json, shell::program_with(options));
+        Self { settings, store, user, json, again, missing: None, on_cancel: |_| Ok(()) }
+    }
+
+    /// What to add when nothing was found: `advice`, unless the store itself is not there.
+    pub fn why_not_found(&self, advice: impl std::fmt::Display) -> String {
+        match &self.missing {
+            Some(path) => format!(" There is no store at {} yet.", path.display()),
+            None => format!(" {advice}").trim_end().to_owned(),
         }
-        Ok(Self { settings, store, user, json: options.json, again, on_cancel: |_| Ok(()) })
     }
 
     /// Has `cancel` also stop what a thread left running outside this process, such as a job.
@@ -161,7 +179,7 @@ impl Terminal {
         let (thread, status, questions) = (log.thread(), log.status(), log.open_questions());
         let texts: Vec<_> = questions.iter().map(|asked| question_text(workflow, asked)).collect();
         let body = if texts.is_empty() { workflow.present(log)?.text } else { texts.join("\n\n") };
-        output::text(format!("{}\n\nThread {thread} is {status}.", body.trim_end()))?;
+        output::text(format!("{}\n\n{}", body.trim_end(), standing(log)))?;
         if status.is_over() {
             output::text(format!("Its digest, to keep for `verify`: {}", log.digest()))?;
         }
@@ -205,7 +223,7 @@ impl Terminal {
         let way = |(index, example): (usize, String)| match names.get(index).map(String::as_str) {
             Some("approve") if !example.contains(',') => format!("approve {ask}"),
             Some("edit") if example.contains("\"set\"") => {
-                format!("edit {ask} --set 'NAME=VALUE' --reason TEXT")
+                format!("edit {ask} --set \"NAME=VALUE\" --reason TEXT")
             }
             Some("reject") if example.contains("\"reason\"") => {
                 format!("reject {ask} --reason TEXT")
@@ -213,13 +231,18 @@ impl Terminal {
             Some("send_back") if example.contains("\"reason\"") => {
                 format!("send-back {ask} --reason TEXT")
             }
-            _ => format!("answer {ask} '{example}'"),
+            _ => format!("answer {ask} {}", quoted(&example)),
         };
         let ways = form::examples(schema.as_value()).into_iter().enumerate().map(way);
         let ways =
             ways.chain([format!("answer {ask}")]).map(|way| format!("\n  {}", self.suggest(way)));
         format!("Answer with one of these. The last prompts you.{}", ways.collect::<String>())
     }
+}
+
+pub(crate) fn standing(log: &Log) -> String {
+    let verb = if log.status() == Status::Failed { "has" } else { "is" };
+    format!("Thread {} {verb} {}.", log.thread(), log.status())
 }
 
 /// A question's own text, or else its prompt and its other fields.

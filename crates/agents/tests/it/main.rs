@@ -84,7 +84,7 @@ fn edit(change: &str) -> Value {
 #[track_caller]
 fn failure<S>(outcome: Result<Outcome<S>, Error>, words: &str) -> ThreadId {
     match outcome.err() {
-        Some(Error::Failed { thread, message }) if message.contains(words) => thread,
+        Some(Error::Failed { thread, message, .. }) if message.contains(words) => thread,
         other => panic!("expected a failure with {words:?}, not {other:?}"),
     }
 }

@@ -25,4 +25,4 @@ mod jobs;
 #[cfg(target_os = "linux")]
 mod real;
 #[cfg(unix)]
-mod support;
+pub mod support;

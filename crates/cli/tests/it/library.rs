@@ -62,6 +62,23 @@ fn rejecting_a_second_copy_of_a_paper_leaves_the_approved_model() {
     assert_eq!(pk.json(&["library"])["thread"], draft["thread"]);
 }
 
+#[test]
+fn the_whole_library_or_a_part_of_it_goes_into_one_table() {
+    let pk = pk_agent();
+    pk.fail(&["export", "--library", "--to", "json"], "There is no store at");
+    pk.write("other.md", SAMPLE.replace("Drugamab", "Examplinib"));
+    for paper in ["paper.md", "other.md"] {
+        pk.run(&["approve", field(&pk.json(&["extract", paper]), "ask")]);
+    }
+    let drugs = |query: &[&str]| {
+        let table = pk.run(&[&["export", "--to", "csv", "--library"], query].concat()).stdout;
+        let clearances = table.lines().filter(|row| row.contains(",parameter,CL,"));
+        clearances.map(|row| row.split(',').next().unwrap().to_owned()).collect::<Vec<_>>()
+    };
+    assert_eq!(drugs(&[]), ["Drugamab", "Examplinib"]);
+    assert_eq!(drugs(&["examplinib"]), ["Examplinib"]);
+}
+
 #[tokio::test(flavor = "multi_thread")]
 async fn a_model_is_shown_other_papers_as_examples_but_not_its_own() {
     let pk = pk_agent();

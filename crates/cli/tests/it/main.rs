@@ -6,10 +6,12 @@ mod fits;
 mod library;
 mod literature;
 mod models;
+mod released;
 mod review;
 mod reviewers;
 #[cfg(unix)]
 mod teams;
+mod usage;
 
 use pk_testing::Program;
 use serde_json::Value;

@@ -32,6 +32,33 @@ pub async fn g11_an_effect_in_doubt_asks_a_person(store: SharedStore) -> Result<
     Ok(())
 }
 
+pub async fn g11_a_thawed_process_does_not_go_on_with_its_act(store: SharedStore) -> Result<()> {
+    let begun = Arc::new(tokio::sync::Notify::new());
+    let (tell, thaw) = (begun.clone(), Arc::new(tokio::sync::Notify::new()));
+    let thawed = thaw.clone();
+    let (graph, acts) = one_node(&store, move |ctx, _| {
+        let (tell, thawed) = (tell.clone(), thawed.clone());
+        async move {
+            let act = |_| async {
+                tell.notify_one();
+                thawed.notified().await;
+                Ok(ctx.deps().hit())
+            };
+            Ok(note(ctx.effect("send", "hello", act).await?))
+        }
+    });
+    // The run stands still once it is not polled, as a frozen process does.
+    let mut frozen = graph.invoke(dose(0.0)).into_future();
+    tokio::select! { _ = &mut frozen => bail!("it did not wait"), () = begun.notified() => {} }
+    tokio::time::sleep(store.lease_time()).await;
+    let thread = first_thread(&store).await?;
+    crate::cancel(&*store, thread, reviewer()).await?;
+
+    thaw.notify_one();
+    assert_eq!((frozen.await?.status, acts.count()), (Status::Cancelled, 0));
+    Ok(())
+}
+
 pub async fn g11_an_idempotent_effect_is_retried_with_its_key(store: SharedStore) -> Result<()> {
     let keys = Arc::new(Mutex::new(Vec::new()));
     let (seen, witness) = (keys.clone(), store.clone());

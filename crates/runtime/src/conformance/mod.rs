@@ -88,6 +88,7 @@ macro_rules! conformance_tests {
             ]
             effects: [
                 g11_an_effect_in_doubt_asks_a_person,
+                g11_a_thawed_process_does_not_go_on_with_its_act,
                 g11_an_idempotent_effect_is_retried_with_its_key,
                 g11_a_reconciled_effect_is_not_repeated,
                 g11_an_effect_cannot_change_its_input,

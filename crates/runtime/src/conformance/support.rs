@@ -94,7 +94,7 @@ pub fn only_question<S>(outcome: &Outcome<S>) -> AskId {
 #[track_caller]
 pub fn failed_with<T: Debug>(result: Result<T, Error>, words: &str) -> ThreadId {
     match result {
-        Err(Error::Failed { thread, message }) if message.contains(words) => thread,
+        Err(Error::Failed { thread, message, .. }) if message.contains(words) => thread,
         other => panic!("expected a failure that says {words:?}, got {other:?}"),
     }
 }

@@ -164,8 +164,7 @@ impl<T: Serialize + DeserializeOwned + JsonSchema> Effect<'_, T> {
             }
             None => {
                 wait_for_answers(task).await?;
-                journal.record(intent).await?;
-                Json::encode(&act(key).await?)?
+                Json::encode(&journal.act_on(intent, async { act(key).await }).await??)?
             }
         };
         let value = result.decode()?;

@@ -97,8 +97,9 @@ impl<D> Ctx<D> {
 
     /// Streams a word on what the node is doing. It is not stored.
     pub async fn progress(&self, message: impl Into<String>) {
-        let event = || RunEvent::Progress { task: self.task.id.path(), message: message.into() };
-        self.task.journal.tell(event).await;
+        let message = message.into();
+        self.store().tell_progress(self.thread(), &message);
+        self.task.journal.tell(|| RunEvent::Progress { task: self.task.id.path(), message }).await;
     }
 }
 

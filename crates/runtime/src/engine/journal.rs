@@ -1,6 +1,10 @@
 //! The lease holder's one way to its thread's log.
 
+use std::future::poll_fn;
+use std::pin::pin;
 use std::sync::Arc;
+use std::task::Poll;
+use std::time::SystemTime;
 
 use futures::future::Either;
 use parking_lot::Mutex;
@@ -76,6 +80,30 @@ impl Journal {
     /// Renews the lease, and finds out whether the thread was cancelled or taken over.
     pub async fn renew(&self) -> Result<(), StoreError> {
         self.commit(None, None).await
+    }
+
+    /// Records `intent`, and then lets `act` go on only while the lease cannot have lapsed. A process
+    /// that was frozen for longer renews it first, and drops `act` if the thread was taken over.
+    pub async fn act_on<T>(
+        &self,
+        intent: Event,
+        act: impl Future<Output = T>,
+    ) -> Result<T, StoreError> {
+        // Unlike `Instant`, this clock also counts the time that the machine is asleep.
+        let mut renewed = SystemTime::now();
+        self.record(intent).await?;
+        let (mut act, safe_time) = (pin!(act), self.store.lease_time() / 2);
+        loop {
+            let while_safe = poll_fn(|cx| match renewed.elapsed() {
+                Ok(age) if age < safe_time => act.as_mut().poll(cx).map(Some),
+                _ => Poll::Ready(None),
+            });
+            if let Some(result) = while_safe.await {
+                return Ok(result);
+            }
+            renewed = SystemTime::now();
+            self.renew().await?;
+        }
     }
 
     /// Gives up the lease. A thread goes to wait only if no answer has arrived unseen.

@@ -4,7 +4,7 @@ use super::restore::{Purpose, Restored, checkpoint_end, restore};
 use crate::id::random_bytes;
 use crate::log::position::Position;
 use crate::log::{Answered, Event, FORMAT, Log, Origin, Started};
-use crate::store::{Access, Commit, Lease, StoreError, find_ask};
+use crate::store::{Access, Commit, Lease, StoreError};
 use crate::{Actor, AskId, Change, Error, Graph, Json, State, Status, ThreadId, ValueError};
 
 pub(crate) enum Request<S> {
@@ -21,6 +21,8 @@ pub(crate) struct Options {
     pub key: Option<String>,
     pub request: Option<crate::Digest>,
     pub by: Option<Actor>,
+    /// Somebody hears of the run before it ends.
+    pub is_streamed: bool,
 }
 
 #[allow(clippy::large_enum_variant, reason = "there is one for each run")]
@@ -66,17 +68,20 @@ pub(super) async fn open<S: State>(
                     Follows::Resume(options.by)
                 }
             };
-            claim(graph, log, lease, |_| Ok(follows)).await
+            claim(graph, log, lease, false, |_| Ok(follows)).await
         }
         Request::Continue(thread, input) => {
             let log = Log::load(store, thread).await?;
             require_done(&log)?;
-            claim(graph, log, lease, |_| Ok(Follows::Input(input?, options.by))).await
+            claim(graph, log, lease, false, |_| Ok(Follows::Input(input?, options.by))).await
         }
         Request::Answer(ask, answer, by) => {
-            let thread = find_ask(store, &ask.to_string()).await?.thread;
-            let log = Log::load(store, thread).await?;
-            match claim(graph, log, lease, |log| accept(graph, log, ask, answer, by)).await {
+            let stored = store.read_by_ask(ask).await?;
+            let log = Log::verify(stored.ok_or_else(|| Error::UnknownQuestion(ask.to_string()))?)?;
+            // Without a stream, only the run's end acknowledges the answer, and a commit precedes it.
+            let (thread, is_provisional) = (log.thread(), !options.is_streamed);
+            let accept = |log: &Log| accept(graph, log, ask, answer, by);
+            match claim(graph, log, lease, is_provisional, accept).await {
                 Err(Error::Store(StoreError::NotOpen(_) | StoreError::Ended(..))) => {
                     Err(why_closed(&Log::load(store, thread).await?, ask))
                 }
@@ -91,7 +96,7 @@ pub(super) async fn open<S: State>(
 fn new_thread<S: State>(
     graph: &Graph<S>,
     state: &S,
-    Options { title, key, request, by }: Options,
+    Options { title, key, request, by, .. }: Options,
     fork: Option<(Origin, Position)>,
 ) -> Result<Opened<S>, Error> {
     let (origin, place) = fork.unzip();
@@ -139,6 +144,7 @@ async fn claim<S: State>(
     graph: &Graph<S>,
     log: Log,
     lease: Lease,
+    is_provisional: bool,
     follows: impl FnOnce(&Log) -> Result<Follows, Error>,
 ) -> Result<Opened<S>, Error> {
     let (thread, known) = (log.thread(), log.records().len());
@@ -147,10 +153,12 @@ async fn claim<S: State>(
     let events =
         if let Follows::Answer(event) = &follows { vec![event.clone()] } else { Vec::new() };
     let expected = (known + events.len()) as u64;
-    let receipt = graph
-        .store
-        .commit(Commit { thread, access: Access::Claim(lease), events, leave: None })
-        .await?;
+    let claim = Commit { thread, access: Access::Claim(lease), events, leave: None };
+    let receipt = if is_provisional {
+        graph.store.commit_provisionally(claim).await?
+    } else {
+        graph.store.commit(claim).await?
+    };
     if !receipt.holds {
         return Err(Error::Busy(thread));
     }

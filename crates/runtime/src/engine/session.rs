@@ -37,7 +37,8 @@ pub(crate) async fn run<S: State>(
     listeners: Listeners<S>,
 ) -> Result<Outcome<S>, Error> {
     let lease = Lease::fresh();
-    let opened = open(&graph, request, options, lease).await?;
+    let is_streamed = listeners.events.is_some() || listeners.states.is_some();
+    let opened = open(&graph, request, Options { is_streamed, ..options }, lease).await?;
     let (thread, origin) = match &opened {
         Opened::New { thread, started, .. } => (*thread, started.origin.clone()),
         Opened::Held { log, .. } => (log.thread(), log.started().origin.clone()),
@@ -190,14 +191,14 @@ impl<S: State> Session<'_, S> {
             }
             Err(Stop::Paused) => Status::Waiting,
             Err(Stop::Store(error)) => return Err(error.into()),
-            Err(Stop::Failed(task, error)) => {
-                let error = format!("{error:#}");
+            Err(Stop::Failed(task, cause)) => {
+                let error = format!("{cause:#}");
                 let message =
                     task.as_ref().map_or(error.clone(), |task| format!("{task}: {error}"));
                 tracing::info!(task, "the thread failed");
                 journal.defer(Event::Failed { task, error });
                 journal.leave(Status::Failed).await?;
-                return Err(Error::Failed { thread: journal.thread, message });
+                return Err(Error::Failed { thread: journal.thread, message, cause });
             }
         };
         journal.leave(status).await?;

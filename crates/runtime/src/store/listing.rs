@@ -90,7 +90,7 @@ pub struct ThreadFilter {
     pub workflow: Option<String>,
     /// Only threads started with this key.
     pub key: Option<String>,
-    /// Only threads that stand so. No index serves this, since every commit would pay for one.
+    /// Only threads that stand so.
     pub status: Option<Status>,
     /// Only these threads. One call then tells which of many have new events.
     pub among: Option<Vec<ThreadId>>,

@@ -33,6 +33,7 @@ use std::time::Duration;
 
 pub use commit::{Access, Commit, Lease, Leave, Receipt, ThreadRow, now_micros};
 use futures::future::{BoxFuture, Either, Ready};
+use futures::stream::BoxStream;
 pub use listing::{
     AskFilter, AskInfo, MemoryFilter, MemoryInfo, Status, ThreadFilter, ThreadInfo, find_ask,
     find_thread,
@@ -63,14 +64,37 @@ pub trait Store: Send + Sync + 'static {
         false
     }
 
+    /// Whether it is on a server, where other people can read what it keeps.
+    fn is_shared(&self) -> bool {
+        false
+    }
+
     /// Applies a commit whole, or not at all. The receipt comes once it is as durable as this
     /// store can make it.
     ///
     /// Commits take effect in the order of the calls, whether or not their receipts are awaited.
     fn commit(&self, commit: Commit) -> Queued;
 
+    /// Like [`commit`](Self::commit), for a writer who tells nobody of it, and acts on nothing,
+    /// until a later commit of theirs has its receipt.
+    ///
+    /// If it leaves them holding the lease, the two may share one wait for the disk. A crash of the
+    /// store in between loses it together with the lease, so the later commit is refused.
+    fn commit_provisionally(&self, commit: Commit) -> Queued {
+        self.commit(commit)
+    }
+
     /// A thread's events as stored, unverified. Read threads with [`Log::load`](crate::log::Log::load).
     fn read(&self, thread: ThreadId) -> StoreFuture<'_, Option<StoredLog>>;
+
+    /// Like [`read`](Self::read), for the thread that asked this question.
+    fn read_by_ask(&self, ask: AskId) -> StoreFuture<'_, Option<StoredLog>> {
+        Box::pin(async move {
+            let filter = AskFilter { prefix: Some(ask.to_string()), ..AskFilter::default() };
+            let Some(found) = self.asks(filter).await?.pop() else { return Ok(None) };
+            self.read(found.thread).await
+        })
+    }
 
     /// Lists threads, newest first.
     fn threads(&self, filter: ThreadFilter) -> StoreFuture<'_, Vec<ThreadInfo>>;
@@ -102,6 +126,15 @@ pub trait Store: Send + Sync + 'static {
 
     /// Whether that rule is in force.
     fn requires_second_person(&self) -> StoreFuture<'_, bool>;
+
+    /// Passes a node's word of progress on to [`progress`](Self::progress) in every process. It
+    /// never waits, so a word may be dropped.
+    fn tell_progress(&self, _thread: ThreadId, _message: &str) {}
+
+    /// What the nodes of all threads say from now on, if this store passes that on.
+    fn progress(&self) -> Option<BoxStream<'static, (ThreadId, String)>> {
+        None
+    }
 }
 
 /// A thread as one consistent read found it.

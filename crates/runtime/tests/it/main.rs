@@ -1,6 +1,7 @@
 //! The runtime's tests on the memory store, and those that need no store.
 
 mod drawing;
+mod format;
 mod log_properties;
 
 mod memory_store {

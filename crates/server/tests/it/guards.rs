@@ -96,7 +96,7 @@ async fn a_file_is_only_ever_a_name_and_a_hash() -> Result<()> {
     for name in ["../page.svg", "C:page.svg", "..", "a\nb", ""] {
         for input in [json!({ "file": name, "sha256": sha256 }), json!([name, sha256])] {
             let start = json!({ "workflow": "extract", "input": input });
-            reviewer.post("/api/threads", start).await.expect(422).says("must be a name");
+            reviewer.post("/api/threads", start).await.expect(422).says("must be a plain name");
         }
     }
     let download = reviewer.get(&format!("/api/files/{sha256}?name=page.svg")).await.expect(200);

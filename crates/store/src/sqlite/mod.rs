@@ -29,6 +29,22 @@ use self::writer::Writer;
 /// arrive together share one write.
 ///
 /// Keep the file on a local disk: SQLite's locks do not hold on network drives or synced folders.
+///
+/// ```
+/// # use pk_runtime::prelude::*;
+/// # #[derive(State, Clone, Default)] struct Order { dose_mg: f64 }
+/// # #[tokio::main] async fn main() -> Result<()> {
+/// # let folder = tempfile::tempdir()?;
+/// let mut g = Graph::builder("order", ());
+/// let dose = g.node("dose", |_, _: Arc<Order>| async { Ok(Order::update().dose_mg(10.0)) });
+/// g.edge(START, dose);
+/// g.edge(dose, END);
+/// let graph = g.build(pk_store::SqliteStore::open(folder.path().join("threads.db"))?.shared())?;
+///
+/// let thread = graph.invoke(Order::default()).await?.thread;
+/// assert_eq!(graph.load(thread).await?.state.dose_mg, 10.0); // here, or in any later process
+/// # Ok(()) }
+/// ```
 pub struct SqliteStore {
     readers: Arc<Readers>,
     writer: Writer,

@@ -58,7 +58,7 @@ fn is_blank(db: &Connection) -> Result<bool, Box<dyn Error>> {
             "it has format {format}, and this program reads {FORMAT}: upgrade the program"
         )
         .into()),
-        _ => Err("it is some other program's database".into()),
+        _ => Err("it is some other program's database: name another file".into()),
     }
 }
 

@@ -39,6 +39,10 @@ pub(super) fn threads(db: &Connection, filter: &ThreadFilter) -> Result<Vec<Thre
     if let Some(status) = filter.status {
         // Whether a thread that is stored as running is interrupted shows only once it is read.
         let stored = if status == Status::Interrupted { Status::Running } else { status };
+        if !status.is_over() && status != Status::Waiting {
+            // SQLite uses a partial index only if the query repeats its condition.
+            query.require("status IN ('running', 'queued', 'failed', 'interrupted')", []);
+        }
         query.require("status IN (?, ?)", [status.to_string(), stored.to_string()]);
     }
     query.run(db, "number DESC", filter.limit, |row| {

@@ -12,6 +12,9 @@ CREATE TABLE threads (
     lease_until INTEGER NOT NULL
 ) STRICT;
 CREATE INDEX threads_by_key ON threads (key) WHERE key IS NOT NULL;
+-- Few threads stand so at any time, and a desk looks for them every few seconds.
+CREATE INDEX unsettled_threads ON threads (status)
+WHERE status IN ('running', 'queued', 'failed', 'interrupted');
 
 -- The position is (thread's number << 32) + event's number, so events need no index.
 CREATE TABLE events (

@@ -5,7 +5,7 @@ use std::time::Duration;
 use pk_runtime::log::{Event, Sealed};
 use pk_runtime::store::reviewers::admit_second_person;
 use pk_runtime::store::{Commit, Receipt, StoreError, ThreadRow, now_micros};
-use pk_runtime::{AskId, Digest};
+use pk_runtime::{AskId, Digest, Status};
 use rusqlite::{Connection, OptionalExtension, Result, params};
 
 use super::access;
@@ -24,9 +24,14 @@ pub(super) fn commit(db: &Connection, commit: &Commit, lease_time: Duration) -> 
         return Ok(Err(refusal));
     }
 
+    // Apart from the other columns, so that a plain step does not rewrite the index of statuses.
+    if let Some(thread) = stored.as_ref().filter(|thread| thread.row.status != row.status) {
+        db.prepare_cached("UPDATE threads SET status = ? WHERE number = ?")?
+            .execute(params![row.status.to_string(), thread.number])?;
+    }
     let (thread, mut digest, earlier) = match stored {
         Some(thread) => (thread.number, thread.digest, thread.row.events),
-        None => (create(db, commit)?, Sealed::seed(commit.thread), 0),
+        None => (create(db, commit, row.status)?, Sealed::seed(commit.thread), 0),
     };
     access::keep_starters(db, thread, commit)?;
     for (number, event) in (earlier + 1..).zip(&commit.events) {
@@ -37,11 +42,10 @@ pub(super) fn commit(db: &Connection, commit: &Commit, lease_time: Duration) -> 
         index(db, thread, event, now)?;
     }
     db.prepare_cached(
-        "UPDATE threads SET status = ?, events = ?, digest = ?, updated = ?, lease = ?, lease_until = ?
+        "UPDATE threads SET events = ?, digest = ?, updated = ?, lease = ?, lease_until = ?
          WHERE number = ?",
     )?
     .execute(params![
-        row.status.to_string(),
         row.events.cast_signed(),
         digest.0,
         row.updated,
@@ -69,15 +73,15 @@ fn refusal(db: &Connection, commit: &Commit) -> Result<Option<StoreError>> {
     taken.query_row([key], |row| parsed(row, 0).map(StoreError::KeyTaken)).optional()
 }
 
-/// Adds the columns that never change. The commit then fills in the others.
-fn create(db: &Connection, commit: &Commit) -> Result<i64> {
+/// Adds the status and the columns that never change. The commit then fills in the others.
+fn create(db: &Connection, commit: &Commit, status: Status) -> Result<i64> {
     let started =
         commit.creates().expect("only a commit that creates a thread is admitted without one");
     db.prepare_cached(
         "INSERT INTO threads (id, workflow, title, key, status, events, digest, updated, lease_until)
-         VALUES (?, ?, ?, ?, '', 0, x'', 0, 0)",
+         VALUES (?, ?, ?, ?, ?, 0, x'', 0, 0)",
     )?
-    .insert(params![commit.thread.to_string(), started.workflow, started.title, started.key])
+    .insert(params![commit.thread.to_string(), started.workflow, started.title, started.key, status.to_string()])
 }
 
 fn index(db: &Connection, thread: i64, event: &Event, now: i64) -> Result<()> {
