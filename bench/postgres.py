@@ -90,6 +90,11 @@ def against_langgraph(n: int) -> Iterator[list[str]]:
         yield [workload, str(n), *map(number, (ours, min(theirs), min(theirs) / ours))]
 
 
+def floor(n: int) -> Iterator[list[str]]:
+    times = [measure(OURS, "floor", n)["per_op_us"] for _ in range(RUNS)]
+    yield ["one row in a commit", str(n), number(statistics.median(times))]
+
+
 def scaling() -> Iterator[list[str]]:
     rates = {n: 1e6 / measure(OURS, "workers", n)["per_op_us"] for n in (1, 2, 4, 8)}
     for n, rate in rates.items():
@@ -115,7 +120,9 @@ def main() -> None:
         return
 
     heads = "On Postgres | n | Ours, µs | LangGraph, µs | Theirs ÷ ours"
-    table(heads, against_langgraph(max(1, round(1000 * args.scale))))
+    size = max(1, round(1000 * args.scale))
+    table(heads, against_langgraph(size))
+    table("The floor | n | µs", floor(size))
     table("Workers | Threads a second | ÷ one worker", scaling())
     table("Waiting threads | An answer, µs | The inbox, µs", crowding(round(1e6 * args.scale)))
 

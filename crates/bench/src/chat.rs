@@ -1,11 +1,12 @@
 //! A state that grows: writing it, and reading it back.
 
+use pk_bench::{Measured, Stopwatch};
 use pk_runtime::ThreadId;
 use pk_runtime::log::Log;
 use pk_runtime::prelude::*;
 use serde::{Deserialize, Serialize};
 
-use crate::case::{Case, Measured, Stopwatch};
+use crate::case::Case;
 use crate::payload::text;
 use crate::steps::Next;
 

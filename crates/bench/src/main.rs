@@ -7,14 +7,14 @@ mod case;
 mod chat;
 mod payload;
 mod steps;
-mod threads;
 
 use std::path::Path;
 use std::process::{Command, Stdio};
 
 use anyhow::{Result, ensure};
-use case::{Case, Measured, StoreKind, Workload};
+use case::{Case, StoreKind, Workload};
 use clap::{Parser, ValueEnum};
+use pk_bench::{Measured, threads};
 
 #[derive(Parser)]
 #[command(about)]
@@ -103,10 +103,10 @@ async fn run(case: Case) -> Result<Measured> {
         Workload::Latest => chat::latest(&case).await,
         Workload::History => chat::history(&case).await,
         Workload::Listing => chat::listing(&case).await,
-        Workload::Fanout => threads::fanout(&case).await,
-        Workload::Pause => threads::pause(&case).await,
-        Workload::Concurrent => threads::concurrent(&case).await,
-        Workload::Cold => threads::cold(&case).await,
+        Workload::Fanout => threads::fanout(case.open_store()?, case.n).await,
+        Workload::Pause => threads::pause(case.open_store()?, case.n).await,
+        Workload::Concurrent => threads::concurrent(case.open_store()?, case.n).await,
+        Workload::Cold => threads::cold(case.open_store()?).await,
     }
 }
 

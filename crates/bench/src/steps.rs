@@ -1,8 +1,9 @@
 //! The cost of one small step, and the least that a durable one can cost.
 
+use pk_bench::{Measured, Stopwatch};
 use pk_runtime::prelude::*;
 
-use crate::case::{Case, Measured, Stopwatch};
+use crate::case::Case;
 
 #[derive(State, Clone, Debug, Default, PartialEq)]
 struct Count {

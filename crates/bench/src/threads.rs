@@ -2,16 +2,25 @@
 
 use std::time::Duration;
 
+use pk_runtime::AskId;
 use pk_runtime::prelude::*;
 use serde::{Deserialize, Serialize};
 
-use crate::case::{Case, Measured, Stopwatch};
+use crate::{Measured, Stopwatch};
 
-#[derive(State, Clone, Default)]
-struct Tally {
-    count: usize,
+/// The state of every workload here.
+#[derive(State, Clone, Default, Serialize)]
+pub struct Tally {
+    /// An answer, or how many nodes have run.
+    pub count: usize,
     #[state(append)]
     results: Vec<usize>,
+}
+
+impl std::fmt::Display for Tally {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        self.count.fmt(f)
+    }
 }
 
 #[derive(Serialize, Deserialize)]
@@ -23,8 +32,7 @@ impl Question for Approve {
 }
 
 /// Runs `n` tasks in one round, and gathers their results in a list.
-pub async fn fanout(case: &Case) -> Result<Measured> {
-    let n = case.n;
+pub async fn fanout(store: SharedStore, n: usize) -> Result<Measured> {
     let mut g = Graph::builder("fanout", ());
     let items = move |_: &Tally| (0..n).map(|item| (item, item));
     let work =
@@ -32,7 +40,7 @@ pub async fn fanout(case: &Case) -> Result<Measured> {
     g.edge(START, work);
     g.edge(work, END);
     g.settings(work).concurrency(n);
-    let graph = g.build(case.open_store()?)?;
+    let graph = g.build(store)?;
 
     let stopwatch = Stopwatch::start();
     let done = graph.invoke(Tally::default()).await?;
@@ -42,8 +50,8 @@ pub async fn fanout(case: &Case) -> Result<Measured> {
     Ok(measured)
 }
 
-/// Runs `n` threads to a question, one after another, then answers each. An operation is both halves.
-pub async fn pause(case: &Case) -> Result<Measured> {
+/// One node, which asks for a number.
+pub fn gate(store: SharedStore) -> Result<Graph<Tally>> {
     let mut g = Graph::builder("pause", ());
     g.question::<Approve>();
     let gate = g.node("gate", |ctx, _| async move {
@@ -51,22 +59,36 @@ pub async fn pause(case: &Case) -> Result<Measured> {
     });
     g.edge(START, gate);
     g.edge(gate, END);
-    let graph = g.build(case.open_store()?)?;
+    Ok(g.build(store)?)
+}
 
-    let stopwatch = Stopwatch::start();
+/// Runs `n` threads of [`gate`] to their questions, one after another.
+pub async fn ask_in_turn(graph: &Graph<Tally>, n: usize) -> Result<Vec<AskId>> {
     let mut asks = Vec::new();
-    for _ in 0..case.n {
+    for _ in 0..n {
         asks.push(graph.invoke(Tally::default()).await?.questions[0].id);
     }
-    for (answer, ask) in asks.into_iter().enumerate() {
-        let done = graph.answer(ask, answer, Actor::unverified("reviewer")).await?;
-        assert_eq!((done.status, done.state.count), (Status::Done, answer));
+    Ok(asks)
+}
+
+/// Answers a question of [`gate`], and checks that its thread ends with that number.
+pub async fn answer(graph: &Graph<Tally>, ask: AskId, number: usize) -> Result<()> {
+    let done = graph.answer(ask, number, Actor::unverified("reviewer")).await?;
+    assert_eq!((done.status, done.state.count), (Status::Done, number));
+    Ok(())
+}
+
+/// Runs `n` threads to a question, one after another, then answers each. An operation is both halves.
+pub async fn pause(store: SharedStore, n: usize) -> Result<Measured> {
+    let (graph, stopwatch) = (gate(store)?, Stopwatch::start());
+    for (number, ask) in ask_in_turn(&graph, n).await?.into_iter().enumerate() {
+        answer(&graph, ask, number).await?;
     }
-    Ok(stopwatch.stop(case.n))
+    Ok(stopwatch.stop(n))
 }
 
 /// Two nodes in a row, each of which waits and then counts.
-fn two_nodes(case: &Case, wait: Duration) -> Result<Graph<Tally>> {
+pub fn two_nodes(store: SharedStore, wait: Duration) -> Result<Graph<Tally>> {
     let count = |ctx: Ctx<Duration>, tally: Arc<Tally>| async move {
         if !ctx.deps().is_zero() {
             tokio::time::sleep(*ctx.deps()).await;
@@ -78,25 +100,25 @@ fn two_nodes(case: &Case, wait: Duration) -> Result<Graph<Tally>> {
     g.edge(START, a);
     g.edge(a, b);
     g.edge(b, END);
-    Ok(g.build(case.open_store()?)?)
+    Ok(g.build(store)?)
+}
+
+/// Runs `n` threads at once, each as far as it goes.
+pub async fn run_at_once(graph: &Graph<Tally>, n: usize) -> Result<Vec<Outcome<Tally>>> {
+    let runs = (0..n).map(|_| tokio::spawn(graph.invoke(Tally::default()).into_future()));
+    Ok(futures::future::try_join_all(runs).await?.into_iter().collect::<Result<_, _>>()?)
 }
 
 /// Runs `n` threads at once, each two nodes that sleep 50 ms. The ideal is 0.1 s.
-pub async fn concurrent(case: &Case) -> Result<Measured> {
-    let graph = two_nodes(case, Duration::from_millis(50))?;
-    let stopwatch = Stopwatch::start();
-    let runs = (0..case.n).map(|_| tokio::spawn(graph.invoke(Tally::default()).into_future()));
-    let outcomes = futures::future::try_join_all(runs).await?;
-    let measured = stopwatch.stop(case.n);
-    for outcome in outcomes {
-        assert_eq!(outcome?.state.count, 2);
-    }
-    Ok(measured)
+pub async fn concurrent(store: SharedStore, n: usize) -> Result<Measured> {
+    let (graph, stopwatch) = (two_nodes(store, Duration::from_millis(50))?, Stopwatch::start());
+    assert!(run_at_once(&graph, n).await?.iter().all(|done| done.state.count == 2));
+    Ok(stopwatch.stop(n))
 }
 
 /// Builds and runs two nodes. The parent process times this one from its start to its exit.
-pub async fn cold(case: &Case) -> Result<Measured> {
+pub async fn cold(store: SharedStore) -> Result<Measured> {
     let stopwatch = Stopwatch::since_process_start();
-    assert_eq!(two_nodes(case, Duration::ZERO)?.invoke(Tally::default()).await?.state.count, 2);
+    assert_eq!(two_nodes(store, Duration::ZERO)?.invoke(Tally::default()).await?.state.count, 2);
     Ok(stopwatch.stop(1))
 }

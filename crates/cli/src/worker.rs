@@ -5,10 +5,12 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use anyhow::{Context, Result};
+use pk_config::Settings;
 use pk_fitting::Engine;
 use pk_graph_builder::Resources;
-use pk_postgres::Worker;
-use pk_runtime::{SharedStore, Workflow};
+use pk_llm_provider::{ErrorKind, LlmError};
+use pk_postgres::{Factory, Worker};
+use pk_runtime::SharedStore;
 use pk_terminal::Options;
 use tokio::net::TcpListener;
 
@@ -32,10 +34,9 @@ pub struct Arguments {
 }
 
 pub async fn run(arguments: Arguments, options: &Options) -> Result<()> {
-    let settings = options.settings()?;
+    let settings = Arc::new(options.settings()?);
     let store = options.open_postgres(&settings).await?;
-    let resources = Resources::new(&settings)?;
-    let build = |name: &str| runnable(name, &resources, store.clone().shared());
+    let build = |name: &str| runnable(name, settings.clone(), store.clone().shared());
     let mut workflows = Vec::new();
     for name in &arguments.workflows {
         workflows.push(build(name).with_context(|| format!("`{name}` cannot run here"))?);
@@ -61,19 +62,36 @@ pub async fn run(arguments: Arguments, options: &Options) -> Result<()> {
         workflows,
         concurrency: arguments.concurrency.into(),
         retries: arguments.retries.into(),
+        is_final: is_over_budget,
         drain_time: Duration::from_secs(arguments.drain.into()),
         probes,
     };
     worker.run(told_to_stop()?).await
 }
 
-/// The workflow, if this machine has all that it needs.
-fn runnable(name: &str, resources: &Resources, store: SharedStore) -> Result<Arc<dyn Workflow>> {
+/// What builds the workflow, if this machine has all that it needs.
+fn runnable(name: &str, settings: Arc<Settings>, store: SharedStore) -> Result<Factory> {
     let engines = [Engine::Nlmixr2, Engine::Nonmem];
     if let Some(engine) = engines.into_iter().find(|engine| engine.workflow() == name) {
-        engine.launch(&resources.settings.fitting())?;
+        engine.launch(&settings.fitting())?;
     }
-    pk_registry::workflow(name, resources, store)?.context("there is no such workflow")
+    let name = name.to_owned();
+    let build = move || {
+        pk_registry::workflow(&name, &Resources::new(&settings)?, store.clone())?.with_context(
+            || {
+                let names: Vec<_> = pk_registry::WORKFLOWS.iter().map(|(name, _)| *name).collect();
+                format!("there is no such workflow: choose from {}", names.join(", "))
+            },
+        )
+    };
+    build()?;
+    Ok(Arc::new(build))
+}
+
+/// Each further try would get a new budget, and only a person may allow that.
+fn is_over_budget(error: &anyhow::Error) -> bool {
+    let mut model_errors = error.chain().filter_map(|cause| cause.downcast_ref::<LlmError>());
+    model_errors.any(|error| error.kind == ErrorKind::BudgetExhausted)
 }
 
 /// Completes on SIGTERM, or on Windows on Ctrl-Break.

@@ -1,9 +1,3 @@
-DO $$ BEGIN
-    IF getdatabaseencoding() <> 'UTF8' THEN
-        RAISE 'its encoding is %: create the database with ENCODING ''UTF8''', getdatabaseencoding();
-    END IF;
-END $$;
-
 CREATE SCHEMA pk_agent;
 
 CREATE TABLE pk_agent.migrations (number integer PRIMARY KEY);
@@ -27,13 +21,14 @@ CREATE TABLE pk_agent.threads (
     updated       bigint NOT NULL,
     lease         bigint,
     lease_until   bigint NOT NULL,
-    -- How often the row was written. See pk_agent.write.
-    revision      bigint NOT NULL
+    -- When the row was last written, which tells its versions apart. A count would not, since a
+    -- crash or a restore can take one back.
+    written       bigint NOT NULL
 );
 CREATE INDEX threads_by_key ON pk_agent.threads (key) WHERE key IS NOT NULL;
 CREATE UNIQUE INDEX unique_keys ON pk_agent.threads (key) WHERE is_key_unique;
 -- Waiting and finished threads, which are nearly all, are not in this one.
-CREATE INDEX unsettled_threads ON pk_agent.threads (status)
+CREATE INDEX unsettled_threads ON pk_agent.threads (status, number)
 WHERE status IN ('running', 'queued', 'interrupted', 'failed');
 
 -- The body is text, since its digest covers its very bytes.
@@ -85,6 +80,9 @@ CREATE TABLE pk_agent.credentials (
 -- The rules that are in force. There is one: 'second_person'.
 CREATE TABLE pk_agent.rules (name text PRIMARY KEY);
 
+-- Any role that can connect may listen on any channel, so the name of this one is a secret.
+CREATE TABLE pk_agent.progress_channel AS SELECT gen_random_uuid()::text AS name;
+
 -- Adds a job for each of these threads. Its flag lets only workers with that workflow take it.
 CREATE FUNCTION pk_agent.enqueue(ids text[]) RETURNS void LANGUAGE plpgsql AS $$
 BEGIN
@@ -94,31 +92,40 @@ BEGIN
         FROM pk_agent.threads WHERE id = ANY(ids) ORDER BY number));
 END $$;
 
--- Stores a batch of commits, unless another process has changed one of its threads since they
--- were read. It is one statement, so a process that freezes never holds a lock.
+-- Stores a batch of commits and gives the time, unless something that they were judged on has
+-- changed. It is one statement, so a process that freezes never holds a lock.
 CREATE FUNCTION pk_agent.write(
     created json, changed json, new_events json, new_asks json, new_memories json,
-    closed text[], cancelled text[], due text[]
-) RETURNS void LANGUAGE plpgsql AS $$
+    answered text[], replaced text[], cancelled text[], due text[],
+    second_person boolean, guessed_time bigint, is_provisional boolean
+) RETURNS bigint LANGUAGE plpgsql AS $$
 DECLARE
+    now CONSTANT bigint := pk_agent.now();
     item record;
+    closed bigint;
 BEGIN
-    FOR item IN SELECT * FROM json_populate_recordset(NULL::pk_agent.threads, changed) LOOP
-        UPDATE pk_agent.threads
-        SET starters = item.starters, status = item.status, events = item.events,
-            digest = item.digest, updated = item.updated, lease = item.lease,
-            lease_until = item.lease_until, revision = revision + 1
-        WHERE id = item.id AND revision = item.revision;
-        IF NOT FOUND THEN
-            RAISE serialization_failure;
-        END IF;
-    END LOOP;
+    -- A time that the writer has only reckoned may be a little behind, and never ahead.
+    IF now - guessed_time NOT BETWEEN 0 AND 100000 THEN
+        RETURN NULL;
+    END IF;
 
+    IF changed IS NOT NULL THEN
+        FOR item IN SELECT * FROM json_populate_recordset(NULL::pk_agent.threads, changed) LOOP
+            UPDATE pk_agent.threads
+            SET starters = item.starters, status = item.status, events = item.events,
+                digest = item.digest, updated = item.updated, lease = item.lease,
+                lease_until = item.lease_until, written = now
+            WHERE id = item.id AND written = item.written;
+            IF NOT FOUND THEN
+                RAISE serialization_failure;
+            END IF;
+        END LOOP;
+    END IF;
     IF created IS NOT NULL THEN
         INSERT INTO pk_agent.threads (id, workflow, title, key, is_key_unique, starters, status,
-                                      events, digest, updated, lease, lease_until, revision)
+                                      events, digest, updated, lease, lease_until, written)
         SELECT id, workflow, title, key, is_key_unique, starters, status,
-               events, digest, updated, lease, lease_until, revision
+               events, digest, updated, lease, lease_until, now
         FROM json_populate_recordset(NULL::pk_agent.threads, created);
     END IF;
     IF new_events IS NOT NULL THEN
@@ -141,8 +148,17 @@ BEGIN
             WHERE earlier.at <= item.at;
         END LOOP;
     END IF;
-    IF closed <> '{}' THEN
-        UPDATE pk_agent.asks SET open = false WHERE id = ANY(closed);
+    IF answered <> '{}' THEN
+        UPDATE pk_agent.asks SET open = false
+        WHERE id = ANY(answered) AND open
+          AND second_person = EXISTS (SELECT FROM pk_agent.rules WHERE name = 'second_person');
+        GET DIAGNOSTICS closed = ROW_COUNT;
+        IF closed <> cardinality(answered) THEN
+            RAISE serialization_failure;
+        END IF;
+    END IF;
+    IF replaced <> '{}' THEN
+        UPDATE pk_agent.asks SET open = false WHERE id = ANY(replaced);
     END IF;
     IF cancelled <> '{}' THEN
         UPDATE pk_agent.asks SET open = false WHERE open AND thread = ANY(cancelled);
@@ -150,4 +166,8 @@ BEGIN
     IF due <> '{}' THEN
         PERFORM pk_agent.enqueue(due);
     END IF;
+    IF is_provisional THEN
+        SET LOCAL synchronous_commit = off;
+    END IF;
+    RETURN now;
 END $$;

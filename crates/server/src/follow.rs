@@ -4,8 +4,10 @@
 
 use std::collections::HashMap;
 use std::convert::Infallible;
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
 
+use futures::StreamExt;
 use parking_lot::Mutex;
 use pk_runtime::store::ThreadFilter;
 use pk_runtime::{Status, ThreadId};
@@ -31,6 +33,8 @@ pub(crate) struct Pulse {
 pub(crate) struct Followers {
     threads: Mutex<HashMap<ThreadId, watch::Sender<Pulse>>>,
     changed: Notify,
+    /// The store brings the progress of every process, this one's too.
+    hears_store: AtomicBool,
 }
 
 impl Followers {
@@ -50,7 +54,14 @@ impl Followers {
         self.changed.notify_one();
     }
 
+    /// For a thread that runs in this process.
     pub fn tell_progress(&self, thread: ThreadId, message: String) {
+        if !self.hears_store.load(Ordering::Relaxed) {
+            self.set_progress(thread, message);
+        }
+    }
+
+    fn set_progress(&self, thread: ThreadId, message: String) {
         if let Some(followers) = self.threads.lock().get(&thread) {
             followers.send_modify(|pulse| pulse.progress = Some(message));
         }
@@ -64,6 +75,18 @@ impl Followers {
 }
 
 pub(crate) async fn watch_store(app: &App) -> Infallible {
+    futures::future::join(watch_threads(app), hear_progress(app)).await.0
+}
+
+async fn hear_progress(app: &App) {
+    let Some(mut words) = app.store.progress() else { return };
+    app.followers.hears_store.store(true, Ordering::Relaxed);
+    while let Some((thread, message)) = words.next().await {
+        app.followers.set_progress(thread, message);
+    }
+}
+
+async fn watch_threads(app: &App) -> Infallible {
     loop {
         tokio::time::sleep(PAUSE).await;
         let _ = tokio::time::timeout(POLL, app.followers.changed.notified()).await;

@@ -1,9 +1,10 @@
-//! Commits that share a transaction: one statement reads what they depend on, the runtime's rules
-//! judge them in order, and one statement writes those that were admitted.
+//! Commits that share a transaction. What they depend on is read, or else guessed. The runtime's
+//! rules judge them in order, and one statement checks that ground and writes those admitted.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::time::Duration;
 
+use parking_lot::Mutex;
 use pk_runtime::log::{Event, Sealed, Started};
 use pk_runtime::store::reviewers::admit_second_person;
 use pk_runtime::store::{Commit, Receipt, StoreError, ThreadRow};
@@ -13,7 +14,8 @@ use serde_json::{Value, json};
 use sqlx::types::Json;
 use sqlx::{PgConnection, Result};
 
-use super::rows::{Thread, storable};
+use super::recent::Recent;
+use super::rows::{Thread, slot, storable};
 
 const READ: &str = "SELECT json_build_object(
     'now', pk_agent.now(),
@@ -22,13 +24,18 @@ const READ: &str = "SELECT json_build_object(
     'open_asks', (SELECT json_agg(id) FILTER (WHERE open) FROM pk_agent.asks WHERE id = ANY($2)),
     'keys', (SELECT json_object_agg(key, id) FROM pk_agent.threads WHERE key = ANY($3)))";
 
-/// The settings of the store that a commit came through.
+const WRITE: &str = "SELECT pk_agent.write(
+    $1::json, $2::json, $3::json, $4::json, $5::json, $6, $7, $8, $9, $10, $11, $12)";
+
+/// How a commit is to be treated.
 #[derive(Clone, Copy)]
 pub(super) struct Terms {
     pub lease_time: Duration,
     /// Whether a thread that it leaves interrupted gets a job. Whoever stops a command that they
     /// run for themselves means it, and has not agreed to further cost.
     pub hands_on_interrupted: bool,
+    /// See [`Store::commit_provisionally`](pk_runtime::Store::commit_provisionally).
+    pub is_provisional: bool,
 }
 
 /// What the commits depend on, as those that were admitted so far have left it.
@@ -42,6 +49,9 @@ pub(super) struct Batch {
     open_asks: BTreeSet<AskId>,
     #[serde(deserialize_with = "or_empty")]
     keys: BTreeMap<Digest, ThreadId>,
+    /// All that was guessed, and not read. So a refusal proves nothing.
+    #[serde(skip)]
+    pub is_guess: bool,
     #[serde(skip)]
     changes: Changes,
 }
@@ -55,9 +65,17 @@ struct Changes {
     events: Vec<EventRow>,
     asks: Vec<Value>,
     memories: Vec<Value>,
-    closed: Vec<String>,
+    answered: Vec<String>,
+    replaced: Vec<String>,
     cancelled: Vec<String>,
     due: Vec<String>,
+    is_provisional: bool,
+}
+
+impl Changes {
+    fn is_empty(&self) -> bool {
+        self.created.is_empty() && self.changed.is_empty()
+    }
 }
 
 #[derive(Serialize)]
@@ -81,6 +99,35 @@ impl Batch {
         read.fetch_one(db).await.map(|Json(batch)| batch)
     }
 
+    /// Takes each thread to be as it was last seen, and each question to be open. Keys and forks
+    /// depend on other threads, and the order of memories on the exact time, so those need a read.
+    pub fn guess(recent: &Recent, commits: &[&Commit]) -> Option<Self> {
+        let needs_read = |commit: &&Commit| {
+            commit.unique_key().is_some()
+                || commit.forks().is_some()
+                || commit.events.iter().any(|event| matches!(event, Event::Remembered(_)))
+        };
+        if commits.iter().any(needs_read) {
+            return None;
+        }
+        let seen = commits.iter().filter_map(|commit| recent.thread(commit.thread));
+        let answers = commits.iter().flat_map(|commit| commit.answers());
+        Some(Self {
+            now: seen.clone().map(|thread| thread.written).fold(recent.now()?, i64::max),
+            second_person: recent.second_person,
+            threads: seen.map(|thread| (thread.id, thread.clone())).collect(),
+            open_asks: answers.map(|answered| answered.ask).collect(),
+            keys: BTreeMap::new(),
+            is_guess: true,
+            changes: Changes::default(),
+        })
+    }
+
+    /// The version of each stored thread that it rests on.
+    pub fn versions(&self) -> Vec<(ThreadId, i64)> {
+        self.threads.values().map(|thread| (thread.id, thread.written)).collect()
+    }
+
     pub fn has(&self, thread: ThreadId) -> bool {
         self.threads.contains_key(&thread)
     }
@@ -97,9 +144,7 @@ impl Batch {
                 admit_second_person(&answered.by, &thread.starters)?;
             }
         }
-        if let Some(holder) = commit.unique_key().and_then(|key| self.keys.get(&Digest::of(key))) {
-            return Err(StoreError::KeyTaken(*holder));
-        }
+        self.require_free_key(commit)?;
 
         let mut digest = before.map_or_else(|| Sealed::seed(commit.thread), |thread| thread.digest);
         let seal = |event| {
@@ -108,6 +153,8 @@ impl Batch {
             sealed
         };
         let sealed = commit.events.iter().map(seal).collect();
+        let may_join_next_flush = self.changes.is_provisional || self.changes.is_empty();
+        self.changes.is_provisional = may_join_next_flush && terms.is_provisional && receipt.holds;
         self.add(commit, sealed, row);
         let is_due = match row.status {
             Status::Queued => true,
@@ -118,6 +165,11 @@ impl Batch {
             self.changes.due.push(commit.thread.to_string());
         }
         Ok(receipt)
+    }
+
+    pub fn require_free_key(&self, commit: &Commit) -> Result<(), StoreError> {
+        let holder = commit.unique_key().and_then(|key| self.keys.get(&Digest::of(key)));
+        holder.map_or(Ok(()), |holder| Err(StoreError::KeyTaken(*holder)))
     }
 
     /// Adds a commit's events as they were sealed, and the row that they lead to.
@@ -159,7 +211,7 @@ impl Batch {
             updated: 0,
             lease: None,
             lease_until: 0,
-            revision: 0,
+            written: 0,
         };
         self.threads.insert(id, thread);
         self.keys.extend(key.map(|key| (key, id)));
@@ -174,12 +226,18 @@ impl Batch {
                     "id": asked.id, "thread": thread, "kind": asked.kind,
                     "doubts": asked.doubts, "asked": at,
                 }));
-                asked.replaces.into_iter().for_each(|earlier| self.close(earlier));
+                if let Some(earlier) = asked.replaces {
+                    self.open_asks.remove(&earlier);
+                    self.changes.replaced.push(earlier.to_string());
+                }
             }
-            Event::Answered(answered) => self.close(answered.ask),
+            Event::Answered(answered) => {
+                self.open_asks.remove(&answered.ask);
+                self.changes.answered.push(answered.ask.to_string());
+            }
             Event::Cancelled { .. } => self.changes.cancelled.push(thread.to_string()),
             Event::Remembered(entry) => self.changes.memories.push(json!({
-                "slot": super::rows::slot(&entry.shelf, &entry.key),
+                "slot": slot(&entry.shelf, &entry.key),
                 "shelf": storable(&entry.shelf), "key": format!("\\x{}", hex::encode(&entry.key)),
                 "words": storable(&entry.words), "thread": thread, "at": at,
             })),
@@ -187,41 +245,47 @@ impl Batch {
         }
     }
 
-    fn close(&mut self, ask: AskId) {
-        self.open_asks.remove(&ask);
-        self.changes.closed.push(ask.to_string());
-    }
-
-    /// False if another process got in between. Nothing is then written, and the commits are to
-    /// be judged again.
-    pub async fn write(self, db: &mut PgConnection) -> Result<bool> {
-        let Changes { created, mut changed, events, asks, memories, closed, cancelled, due } =
-            self.changes;
-        if created.is_empty() && changed.is_empty() {
+    /// False if the guess was wrong, or another process got in between. Nothing is then written,
+    /// and the commits are to be judged again.
+    pub async fn write(mut self, db: &mut PgConnection, recent: &Mutex<Recent>) -> Result<bool> {
+        let mut changes = self.changes;
+        if changes.is_empty() {
             return Ok(true);
         }
-        for id in &created {
-            changed.remove(id);
+        for id in &changes.created {
+            changes.changed.remove(id);
         }
-        let write = sqlx::query(
-            "SELECT pk_agent.write($1::json, $2::json, $3::json, $4::json, $5::json, $6, $7, $8)",
-        )
-        .bind(json_rows(created.iter().map(|id| &self.threads[id]).collect()))
-        .bind(json_rows(changed.iter().map(|id| &self.threads[id]).collect()))
-        .bind(json_rows(events))
-        .bind(json_rows(asks))
-        .bind(json_rows(memories))
-        .bind(closed)
-        .bind(cancelled)
-        .bind(due);
-        match write.execute(db).await {
-            Err(sqlx::Error::Database(error)) if is_race(&*error) => Ok(false),
-            written => written.map(|_| true),
+        let write = sqlx::query_scalar(WRITE)
+            .bind(json_rows(changes.created.iter().map(|id| &self.threads[id]).collect()))
+            .bind(json_rows(changes.changed.iter().map(|id| &self.threads[id]).collect()))
+            .bind(json_rows(changes.events))
+            .bind(json_rows(changes.asks))
+            .bind(json_rows(changes.memories))
+            .bind(changes.answered)
+            .bind(changes.replaced)
+            .bind(changes.cancelled)
+            .bind(changes.due)
+            .bind(self.second_person)
+            .bind(self.is_guess.then_some(self.now))
+            .bind(changes.is_provisional);
+        let written: Option<i64> = match write.fetch_one(db).await {
+            Err(sqlx::Error::Database(error)) if is_race(&*error) => None,
+            written => written?,
+        };
+        let Some(written) = written else { return Ok(false) };
+
+        let mut recent = recent.lock();
+        recent.set_clock(written);
+        recent.second_person = self.second_person;
+        let ids = changes.created.iter().chain(&changes.changed);
+        for thread in ids.filter_map(|id| self.threads.remove(id)) {
+            recent.note_written(Thread { written, ..thread });
         }
+        Ok(true)
     }
 }
 
-/// A changed thread, a deadlock, or a key that was taken meanwhile.
+/// A changed thread, question or rule, a deadlock, or a key that was taken meanwhile.
 fn is_race(error: &dyn sqlx::error::DatabaseError) -> bool {
     matches!(error.code().as_deref(), Some("40001" | "40P01"))
         || matches!(error.constraint(), Some("threads_pkey" | "unique_keys"))

@@ -1,4 +1,4 @@
-//! Reaching the database, and bringing its tables up to date.
+//! Reaching the database.
 
 use std::net::IpAddr;
 use std::time::Duration;
@@ -7,13 +7,8 @@ use anyhow::{Context, Result, ensure};
 use sqlx::postgres::{PgConnectOptions, PgPoolOptions, PgSslMode};
 use sqlx::{Connection, PgConnection, PgPool};
 
-/// The schema of graphile_worker's tables, as the migrations name it.
-pub(crate) const JOBS_SCHEMA: &str = "pk_agent_jobs";
 /// How long to wait for a database that does not answer, or is restarting.
 pub(super) const PATIENCE: Duration = Duration::from_secs(20);
-const MIGRATIONS: [&str; 1] = [include_str!("../../migrations/1.sql")];
-/// "pk_agent", as the number of an advisory lock.
-const MIGRATION_LOCK: i64 = i64::from_be_bytes(*b"pk_agent");
 
 /// No error quotes the URL, since it may hold a password.
 pub(super) fn options(url: &str) -> Result<PgConnectOptions> {
@@ -63,43 +58,6 @@ async fn prepare(db: &mut PgConnection) -> sqlx::Result<()> {
                     SELECT set_config('synchronous_commit', 'on', false)
                     WHERE current_setting('synchronous_commit') = 'off'";
     sqlx::Executor::execute(db, settings).await.map(drop)
-}
-
-/// Of processes that start at once, one migrates and the others wait for it.
-pub(super) async fn migrate(options: &PgConnectOptions) -> Result<()> {
-    let mut db = connect(options).await.map_err(|error| anyhow::anyhow!("{error}"))?;
-    if applied(&mut db).await? < MIGRATIONS.len() {
-        // The lock ends with this connection.
-        sqlx::query("SELECT pg_advisory_lock($1)").bind(MIGRATION_LOCK).execute(&mut db).await?;
-        let jobs = pool(options);
-        graphile_worker_migrations::migrate(jobs.clone(), JOBS_SCHEMA).await?;
-        jobs.close().await;
-
-        let mut transaction = db.begin().await?;
-        for (number, sql) in (1..).zip(MIGRATIONS).skip(applied(&mut transaction).await?) {
-            sqlx::Executor::execute(&mut *transaction, sql).await?;
-            let note =
-                sqlx::query("INSERT INTO pk_agent.migrations VALUES ($1)").bind::<i32>(number);
-            note.execute(&mut *transaction).await?;
-        }
-        transaction.commit().await?;
-    }
-    Ok(db.close().await?)
-}
-
-async fn applied(db: &mut PgConnection) -> Result<usize> {
-    let exists = "SELECT EXISTS (SELECT FROM pg_tables
-                                 WHERE schemaname = 'pk_agent' AND tablename = 'migrations')";
-    if !sqlx::query_scalar::<_, bool>(exists).fetch_one(&mut *db).await? {
-        return Ok(0);
-    }
-    let count = sqlx::query_scalar::<_, i64>("SELECT count(*) FROM pk_agent.migrations");
-    let (format, known) = (usize::try_from(count.fetch_one(db).await?)?, MIGRATIONS.len());
-    ensure!(
-        format <= known,
-        "it has format {format}, and this program reads {known}: upgrade the program"
-    );
-    Ok(format)
 }
 
 #[cfg(test)]

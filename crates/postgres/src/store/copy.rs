@@ -1,7 +1,8 @@
 //! Bringing another store's contents over, byte for byte.
 
 use anyhow::{Context, Result, ensure};
-use pk_runtime::log::Log;
+use futures::future::try_join_all;
+use pk_runtime::log::{Log, Sealed};
 use pk_runtime::store::reviewers::CredentialFilter;
 use pk_runtime::store::{Access, Commit, Lease, ThreadFilter, ThreadRow};
 use pk_runtime::{Digest, Status, Store, ThreadId};
@@ -9,6 +10,9 @@ use serde::Serialize;
 
 use super::PostgresStore;
 use super::batch::Batch;
+
+/// How many threads share a transaction.
+const BATCH: usize = 64;
 
 /// What a copy found in its source.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize)]
@@ -51,15 +55,54 @@ impl PostgresStore {
                 copied.credentials += 1;
             }
         }
-        for thread in threads.iter().rev() {
-            let is_new = self.copy_thread(source, thread.id).await?;
-            *(if is_new { &mut copied.threads } else { &mut copied.already_there }) += 1;
+        for batch in threads.rchunks(BATCH) {
+            let oldest_first = batch.iter().rev().map(|thread| Original::read(source, thread.id));
+            copied.threads += self.copy_threads(try_join_all(oldest_first).await?).await?;
         }
-        Ok(copied)
+        Ok(Copied { already_there: threads.len() - copied.threads, ..copied })
     }
 
-    /// False if it was here already.
-    async fn copy_thread(&self, source: &dyn Store, thread: ThreadId) -> Result<bool> {
+    /// Says how many of them were not here already.
+    async fn copy_threads(&self, originals: Vec<Original>) -> Result<usize> {
+        let digests = Vec::from_iter(originals.iter().map(|o| (o.commit.thread, o.digest)));
+        let commits = Vec::from_iter(originals.iter().map(|original| &original.commit));
+        let (mut db, mut added) = (self.pool.acquire().await?, 0);
+        let mut batch = Batch::read(&mut db, &commits).await?;
+        for Original { commit, sealed, row, .. } in originals {
+            let thread = commit.thread;
+            if !batch.has(thread) {
+                batch.require_free_key(&commit).with_context(|| format!("cannot copy {thread}"))?;
+                batch.add(&commit, sealed, row);
+                added += 1;
+            }
+        }
+        let is_written = batch.write(&mut db, &self.recent).await?;
+        ensure!(is_written, "another process wrote the same threads: copy again");
+        drop(db);
+
+        let verify = async |(thread, digest): (ThreadId, Digest)| {
+            let copy = Log::load(self, thread).await?;
+            ensure!(
+                copy.records().iter().any(|record| record.digest == digest),
+                "thread {thread} was copied before, and has gone on in the old store since"
+            );
+            Ok(())
+        };
+        try_join_all(digests.into_iter().map(verify)).await?;
+        Ok(added)
+    }
+}
+
+/// A verified thread of the source, as one commit.
+struct Original {
+    commit: Commit,
+    sealed: Vec<Sealed>,
+    row: ThreadRow,
+    digest: Digest,
+}
+
+impl Original {
+    async fn read(source: &dyn Store, thread: ThreadId) -> Result<Self> {
         let log = Log::load(source, thread).await?;
         let stored = source.read(thread).await?.filter(|stored| stored.digest == log.digest());
         let stored = stored.with_context(|| format!("thread {thread} changed during the copy"))?;
@@ -74,22 +117,7 @@ impl PostgresStore {
             lease: None,
             lease_until: 0,
         };
-        let mut db = self.pool.acquire().await?;
-        let mut batch = Batch::read(&mut db, &[&commit]).await?;
-        let is_new = !batch.has(thread);
-        if is_new {
-            batch.add(&commit, stored.events, row);
-            let is_written = batch.write(&mut db).await?;
-            ensure!(is_written, "another thread in Postgres has the key of thread {thread}");
-        }
-        drop(db);
-
-        let copy = Log::load(self, thread).await?;
-        ensure!(
-            copy.records().iter().any(|record| record.digest == log.digest()),
-            "thread {thread} was copied before, and has gone on in the old store since"
-        );
-        Ok(is_new)
+        Ok(Self { commit, sealed: stored.events, row, digest: stored.digest })
     }
 }
 

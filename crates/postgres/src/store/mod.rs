@@ -4,7 +4,10 @@ mod access;
 mod batch;
 mod connect;
 mod copy;
+mod migrate;
+mod progress;
 mod read;
+mod recent;
 mod rows;
 mod writer;
 
@@ -15,17 +18,22 @@ use std::time::Duration;
 
 use futures::TryFutureExt;
 use futures::future::Either;
+use futures::stream::BoxStream;
+use parking_lot::Mutex;
 use pk_runtime::store::reviewers::{Credential, CredentialFilter};
 use pk_runtime::store::{
     AskFilter, AskInfo, Commit, MemoryFilter, MemoryInfo, Queued, StoreError, StoreFuture,
     StoredLog, ThreadFilter, ThreadInfo,
 };
-use pk_runtime::{Digest, SharedStore, Store, ThreadId};
+use pk_runtime::{AskId, Digest, SharedStore, Store, ThreadId};
 use sqlx::PgPool;
 
 use self::batch::Terms;
-pub(crate) use self::connect::JOBS_SCHEMA;
 pub use self::copy::Copied;
+pub(crate) use self::migrate::JOBS_SCHEMA;
+use self::progress::Herald;
+use self::read::By;
+use self::recent::Recent;
 use self::writer::Writer;
 
 /// A store in Postgres. A commit is durable before it is acknowledged, and commits that arrive
@@ -39,6 +47,8 @@ pub struct PostgresStore {
     /// Whether a worker runs on this store or a clone of it.
     pub(crate) has_worker: Arc<AtomicBool>,
     writer: Arc<Writer>,
+    recent: Arc<Mutex<Recent>>,
+    herald: Herald,
     lease_time: Duration,
     leaves_work_to_workers: bool,
 }
@@ -49,11 +59,14 @@ impl PostgresStore {
     /// A server on another machine must use TLS and prove its name, unless `sslmode` asks for less.
     pub async fn open(url: &str) -> Result<Self, StoreError> {
         let options = connect::options(url).map_err(failed)?;
-        connect::migrate(&options).await.map_err(failed)?;
+        migrate::migrate(&options).await.map_err(failed)?;
+        let (pool, recent) = (connect::pool(&options), Arc::default());
         Ok(Self {
-            pool: connect::pool(&options),
+            pool: pool.clone(),
             has_worker: Arc::default(),
-            writer: Arc::new(Writer::start(options).map_err(failed)?),
+            writer: Arc::new(Writer::start(options, Arc::clone(&recent)).map_err(failed)?),
+            recent,
+            herald: Herald::start(pool),
             lease_time: Duration::from_secs(15),
             leaves_work_to_workers: false,
         })
@@ -73,6 +86,13 @@ impl PostgresStore {
     pub fn shared(self) -> SharedStore {
         Arc::new(self)
     }
+
+    fn submit(&self, commit: Commit, is_provisional: bool) -> Queued {
+        let hands_on_interrupted =
+            self.leaves_work_to_workers || self.has_worker.load(Ordering::Relaxed);
+        let terms = Terms { lease_time: self.lease_time, hands_on_interrupted, is_provisional };
+        Either::Right(self.writer.submit(commit, terms))
+    }
 }
 
 impl Store for PostgresStore {
@@ -84,15 +104,24 @@ impl Store for PostgresStore {
         self.leaves_work_to_workers
     }
 
+    fn is_shared(&self) -> bool {
+        true
+    }
+
     fn commit(&self, commit: Commit) -> Queued {
-        let hands_on_interrupted =
-            self.leaves_work_to_workers || self.has_worker.load(Ordering::Relaxed);
-        let terms = Terms { lease_time: self.lease_time, hands_on_interrupted };
-        Either::Right(self.writer.submit(commit, terms))
+        self.submit(commit, false)
+    }
+
+    fn commit_provisionally(&self, commit: Commit) -> Queued {
+        self.submit(commit, true)
     }
 
     fn read(&self, thread: ThreadId) -> StoreFuture<'_, Option<StoredLog>> {
-        boxed(read::log(&self.pool, thread))
+        boxed(read::log(&self.pool, &self.recent, By::Id(thread)))
+    }
+
+    fn read_by_ask(&self, ask: AskId) -> StoreFuture<'_, Option<StoredLog>> {
+        boxed(read::log(&self.pool, &self.recent, By::Ask(ask)))
     }
 
     fn threads(&self, filter: ThreadFilter) -> StoreFuture<'_, Vec<ThreadInfo>> {
@@ -139,6 +168,14 @@ impl Store for PostgresStore {
 
     fn requires_second_person(&self) -> StoreFuture<'_, bool> {
         boxed(access::requires_second_person(&self.pool))
+    }
+
+    fn tell_progress(&self, thread: ThreadId, message: &str) {
+        self.herald.tell(thread, message);
+    }
+
+    fn progress(&self) -> Option<BoxStream<'static, (ThreadId, String)>> {
+        Some(progress::listen(&self.pool))
     }
 }
 

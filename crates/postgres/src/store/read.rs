@@ -2,40 +2,59 @@
 
 use std::sync::Arc;
 
+use parking_lot::Mutex;
 use pk_runtime::log::Sealed;
 use pk_runtime::store::{
     AskFilter, AskInfo, MemoryFilter, MemoryInfo, StoredLog, ThreadFilter, ThreadInfo,
 };
-use pk_runtime::{Digest, Status, ThreadId};
+use pk_runtime::{AskId, Digest, Status, ThreadId};
 use sqlx::postgres::PgRow;
 use sqlx::{Encode, PgPool, Postgres, QueryBuilder, Result, Row, Type};
 
-use super::rows::{Thread, parsed, storable, timestamp, undecodable};
+use super::recent::Recent;
+use super::rows::{Thread, parsed, slot, storable, timestamp, undecodable};
+
+/// How a thread is found.
+pub(super) enum By {
+    Id(ThreadId),
+    Ask(AskId),
+}
 
 /// One statement, so that the row and the events are from the same moment.
-pub(super) async fn log(db: &PgPool, id: ThreadId) -> Result<Option<StoredLog>> {
+pub(super) async fn log(db: &PgPool, recent: &Mutex<Recent>, by: By) -> Result<Option<StoredLog>> {
     let mut query = Query::new(format!(
         "SELECT {}, ARRAY(SELECT (at, digest, body) FROM pk_agent.events
                           WHERE thread = threads.id ORDER BY number)
          FROM pk_agent.threads",
         Thread::COLUMNS
     ));
-    query.require("id = ", id.to_string(), "");
+    match by {
+        By::Id(id) => query.require("id = ", id.to_string(), ""),
+        By::Ask(ask) => {
+            let its_thread = "id = (SELECT thread FROM pk_agent.asks WHERE id = ";
+            query.require(its_thread, ask.to_string(), ")");
+        }
+    }
     let read = |columns: &PgRow| {
-        let (info, digest) = Thread::listed(columns)?;
+        let (info, thread) = Thread::listed(columns)?;
+        // A commit often follows.
+        recent.lock().note_read(&thread);
         let sealed = |(at, digest, body): (i64, Vec<u8>, String)| {
             // A digest of another length fails the check of the chain, as any other edit does.
             Sealed { at, digest: Digest(digest.try_into().unwrap_or_default()), body }
         };
         let events = columns.try_get::<Vec<_>, _>(2)?.into_iter().map(sealed).collect();
-        Ok(StoredLog { info, digest, events })
+        Ok(StoredLog { info, digest: thread.digest, events })
     };
     Ok(query.run(db, "id", None, read).await?.pop())
 }
 
 pub(super) async fn threads(db: &PgPool, filter: ThreadFilter) -> Result<Vec<ThreadInfo>> {
     let mut query = Query::new(format!("SELECT {} FROM pk_agent.threads", Thread::COLUMNS));
-    let is_narrow = filter.prefix.is_some() || filter.key.is_some() || filter.among.is_some();
+    let is_narrow = filter.prefix.is_some()
+        || filter.key.is_some()
+        || filter.among.is_some()
+        || filter.status == Some(Status::Interrupted);
     query.id_starts_with("id", filter.prefix);
     query.of_workflow(filter.workflow);
     if let Some(key) = filter.key {
@@ -95,7 +114,7 @@ pub(super) async fn memories(db: &PgPool, filter: MemoryFilter) -> Result<Vec<Me
     let mut query = Query::new("SELECT key, thread FROM pk_agent.memories");
     query.require("shelf = ", storable(&filter.shelf), "");
     if let Some(key) = &filter.key {
-        query.require("slot = ", super::rows::slot(&filter.shelf, key), "");
+        query.require("slot = ", slot(&filter.shelf, key), "");
     }
     for piece in &filter.pieces {
         query.require("strpos(words, ", storable(piece), ") > 0");

@@ -25,19 +25,24 @@ pub(super) struct Thread {
     pub updated: i64,
     pub lease: Option<i64>,
     pub lease_until: i64,
-    pub revision: i64,
+    pub written: i64,
 }
 
 impl Thread {
     /// Selects what [`Thread::listed`] reads.
     pub const COLUMNS: &str = "to_json(threads), pk_agent.now()";
 
-    pub fn listed(columns: &PgRow) -> Result<(ThreadInfo, Digest)> {
+    pub fn listed(columns: &PgRow) -> Result<(ThreadInfo, Self)> {
         let Json(thread): Json<Self> = columns.try_get(0)?;
-        let status = thread.row().status_at(columns.try_get(1)?);
-        let Self { id, workflow, title, events, digest, updated, .. } = thread;
-        let updated = timestamp(updated)?;
-        Ok((ThreadInfo { id, workflow, title, status, events, updated }, digest))
+        let info = ThreadInfo {
+            id: thread.id,
+            workflow: thread.workflow.clone(),
+            title: thread.title.clone(),
+            status: thread.row().status_at(columns.try_get(1)?),
+            events: thread.events,
+            updated: timestamp(thread.updated)?,
+        };
+        Ok((info, thread))
     }
 
     pub fn row(&self) -> ThreadRow {
@@ -58,7 +63,7 @@ pub(super) fn storable(text: &str) -> String {
 
 /// Where a memory is filed. Its key could be too long for an index.
 pub(super) fn slot(shelf: &str, key: &str) -> String {
-    pk_runtime::Digest::of(serde_json::json!([shelf, key]).to_string()).to_string()
+    Digest::of(serde_json::json!([shelf, key]).to_string()).to_string()
 }
 
 pub(super) fn parsed<T: FromStr<Err: ToString>>(columns: &PgRow, index: usize) -> Result<T> {

@@ -3,10 +3,12 @@
 
 use std::collections::HashMap;
 use std::io;
+use std::sync::Arc;
 use std::sync::mpsc::{Receiver, Sender, channel};
 use std::thread::JoinHandle;
 use std::time::{Duration, Instant};
 
+use parking_lot::Mutex;
 use pk_runtime::Status;
 use pk_runtime::store::{Access, Commit, Receipt, StoreError, StoreFuture};
 use sqlx::postgres::PgConnectOptions;
@@ -17,6 +19,7 @@ use tokio::sync::oneshot;
 use super::batch::{Batch, Terms};
 use super::connect::{PATIENCE, connect};
 use super::failed;
+use super::recent::Recent;
 
 const LARGEST_BATCH: usize = 500;
 /// After this, the connection is taken to be dead.
@@ -37,10 +40,10 @@ pub(super) struct Writer {
 
 impl Writer {
     /// It has a runtime of its own, so that neither busy nodes nor the program's end hold it up.
-    pub fn start(options: PgConnectOptions) -> io::Result<Self> {
+    pub fn start(options: PgConnectOptions, recent: Arc<Mutex<Recent>>) -> io::Result<Self> {
         let (queue, requests) = channel();
         let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
-        let line = Line { options, db: None, broken: HashMap::new() };
+        let line = Line { options, db: None, recent, broken: HashMap::new() };
         let thread = std::thread::Builder::new().name("store-writer".into());
         let thread = thread.spawn(move || line.serve(&runtime, &requests))?;
         Ok(Self { queue: Some(queue), thread: Some(thread) })
@@ -70,6 +73,7 @@ impl Drop for Writer {
 struct Line {
     options: PgConnectOptions,
     db: Option<PgConnection>,
+    recent: Arc<Mutex<Recent>>,
     /// Leases that had a commit fail. Their holders may have queued more already, which would
     /// leave a hole in the log.
     broken: HashMap<i64, StoreError>,
@@ -101,22 +105,44 @@ impl Line {
 
     async fn write(&mut self, requests: &[Request]) -> sqlx::Result<Vec<Verdict>> {
         let commits: Vec<_> = requests.iter().map(|request| &request.commit).collect();
-        // Each further turn means that another process has made progress.
+        let guess = Batch::guess(&self.recent.lock(), &commits);
+        let mut guess = guess.and_then(|batch| Some((self.db.take()?, batch)));
+        let mut in_doubt = None;
+        // Beyond a wrong guess and an outage, each turn means that another process has got further.
         loop {
-            let (mut db, mut batch) = self.read_patiently(&commits).await?;
-            let judge = |Request { commit, terms, .. }: &Request| match lease_of(commit)
-                .and_then(|lease| self.broken.get(&lease))
-            {
-                Some(failure) => Err(failure.clone()),
-                None => batch.admit(commit, *terms),
+            let (mut db, mut batch) = match guess.take() {
+                Some(guess) => guess,
+                None => self.read_patiently(&commits).await?,
             };
-            let verdicts = requests.iter().map(judge).collect();
-            // A write that fails may have been stored, so it is not repeated.
-            let is_written = batch.write(&mut db).await?;
-            self.db = Some(db);
-            if is_written {
-                return Ok(verdicts);
+            let versions = batch.versions();
+            // A write that an outage cut off may be stored, unless its threads are just as they were.
+            if let Some((_, outage)) = in_doubt.take_if(|(before, _)| *before != versions) {
+                return Err(outage);
             }
+            let verdicts: Vec<_> = requests.iter().map(|r| self.judge(&mut batch, r)).collect();
+            if batch.is_guess && !commits.iter().zip(&verdicts).all(|(c, v)| is_granted(c, v)) {
+                self.db = Some(db);
+                continue;
+            }
+            match batch.write(&mut db, &self.recent).await {
+                Ok(is_written) => {
+                    self.db = Some(db);
+                    if is_written {
+                        return Ok(verdicts);
+                    }
+                }
+                Err(error) if is_outage(&error) && in_doubt.is_none() => {
+                    in_doubt = Some((versions, error));
+                }
+                Err(error) => return Err(error),
+            }
+        }
+    }
+
+    fn judge(&self, batch: &mut Batch, Request { commit, terms, .. }: &Request) -> Verdict {
+        match lease_of(commit).and_then(|lease| self.broken.get(&lease)) {
+            Some(failure) => Err(failure.clone()),
+            None => batch.admit(commit, *terms),
         }
     }
 
@@ -152,6 +178,12 @@ impl Line {
         self.broken.extend(leases.map(|lease| (lease, failure.clone())));
         vec![Err(failure); requests.len()]
     }
+}
+
+/// Whether a commit got all that it asked for.
+fn is_granted(commit: &Commit, verdict: &Verdict) -> bool {
+    let is_claim = matches!(commit.access, Access::Claim(_));
+    verdict.as_ref().is_ok_and(|receipt| receipt.holds || !is_claim)
 }
 
 fn lease_of(commit: &Commit) -> Option<i64> {

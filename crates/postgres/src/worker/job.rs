@@ -11,12 +11,12 @@ use graphile_worker::{IntoTaskHandlerResult, TaskHandler, WorkerContext};
 use parking_lot::{Mutex, MutexGuard};
 use pk_runtime::log::{Event, Log};
 use pk_runtime::store::{Access, Commit, Lease, Leave, StoreError, ThreadInfo, find_thread};
-use pk_runtime::{Actor, Error, Status, Store, ThreadId, Workflow};
+use pk_runtime::{Actor, Error, Fatal, Status, Store, ThreadId};
 use serde::{Deserialize, Serialize};
 use tokio::sync::oneshot;
 use tokio::task::JoinSet;
 
-use crate::PostgresStore;
+use crate::{Factory, PostgresStore, Worker};
 
 /// What the record calls a worker that resumes a thread.
 const WORKER: &str = "pk-agent worker";
@@ -65,8 +65,9 @@ impl fmt::Display for Ending {
 /// What a worker's jobs share.
 pub(super) struct Crew {
     pub store: PostgresStore,
-    workflows: Vec<Arc<dyn Workflow>>,
+    workflows: BTreeMap<String, Factory>,
     retries: usize,
+    is_final: fn(&anyhow::Error) -> bool,
     /// Threads run apart from their jobs, so that a fit outlives a break in the queue.
     running: Mutex<JoinSet<()>>,
     /// The count and total time of the jobs that ended in each way.
@@ -80,8 +81,21 @@ impl fmt::Debug for Crew {
 }
 
 impl Crew {
-    pub fn new(store: PostgresStore, workflows: Vec<Arc<dyn Workflow>>, retries: usize) -> Self {
-        Self { store, workflows, retries, running: Mutex::default(), endings: Mutex::default() }
+    pub fn new(worker: &Worker) -> anyhow::Result<Self> {
+        let named = |build: &Factory| anyhow::Ok((build()?.name().to_owned(), build.clone()));
+        Ok(Self {
+            store: worker.store.clone(),
+            workflows: worker.workflows.iter().map(named).collect::<Result<_, _>>()?,
+            retries: worker.retries,
+            is_final: worker.is_final,
+            running: Mutex::default(),
+            endings: Mutex::default(),
+        })
+    }
+
+    /// The names of its workflows.
+    pub fn names(&self) -> Vec<String> {
+        self.workflows.keys().cloned().collect()
     }
 
     /// The threads that it is advancing.
@@ -117,7 +131,7 @@ impl Crew {
         (*count, *total) = (*count + 1, *total + time);
         drop(endings);
         match ending {
-            Ending::Parked => tracing::warn!(%thread, "parked, since it keeps failing"),
+            Ending::Parked => tracing::warn!(%thread, "parked as failed: `show` gives its error"),
             _ => tracing::info!(%thread, %ending, seconds = time.as_secs_f64(), "job ended"),
         }
     }
@@ -136,6 +150,9 @@ impl Crew {
                 | Error::Store(StoreError::LeaseLost(_) | StoreError::Ended(..)),
             ) => Ok(Ending::Needless),
             Err(Error::Store(error)) => Err(error),
+            Err(Error::Failed { cause, .. }) if cause.is::<Fatal>() || (self.is_final)(&cause) => {
+                Ok(Ending::Parked)
+            }
             Err(Error::Failed { .. }) => Ok(Ending::Failed),
             // It does not fit this program's graph, say. Another worker may have the right one.
             Err(_) if deliveries <= self.retries => Ok(Ending::Failed),
@@ -154,8 +171,11 @@ impl Crew {
             }
             _ => return Ok(Ending::Needless),
         }
-        let workflow = self.workflows.iter().find(|workflow| workflow.name() == info.workflow);
-        let workflow = workflow.expect("the queue hands out only the jobs of these workflows");
+        // The queue hands out only the jobs of these workflows.
+        let workflow = self.workflows[&info.workflow]().map_err(|error| Error::Incompatible {
+            thread: info.id,
+            reason: format!("the worker could not build it: {error:#}"),
+        })?;
         let outcome = workflow.resume(info.id).by(Actor::unverified(WORKER)).await?;
         Ok(Ending::Stopped(outcome.status))
     }

@@ -25,7 +25,8 @@ use crate::store::JOBS_SCHEMA;
 /// Frees the threads whose holders have gone silent, be they workers, servers or commands.
 const RECOVER_THREADS: &str = "
     WITH lapsed AS (
-        UPDATE pk_agent.threads SET status = 'interrupted', lease = NULL, revision = revision + 1
+        UPDATE pk_agent.threads
+        SET status = 'interrupted', lease = NULL, written = pk_agent.now()
         WHERE id = ANY(ARRAY(
             SELECT id FROM pk_agent.threads
             WHERE status = 'running' AND lease_until <= pk_agent.now() AND workflow = ANY($1)
@@ -33,16 +34,21 @@ const RECOVER_THREADS: &str = "
         RETURNING id)
     SELECT pk_agent.enqueue(array_agg(id)) FROM lapsed HAVING count(*) > 0";
 
+/// Builds a workflow. Each job gets a new one, so that each can have a budget of its own.
+pub type Factory = Arc<dyn Fn() -> Result<Arc<dyn Workflow>> + Send + Sync>;
+
 /// Advances the queued and abandoned threads of some workflows.
 pub struct Worker {
     /// Where the threads are.
     pub store: PostgresStore,
     /// The workflows that this machine can run, built on that store. It takes no others' jobs.
-    pub workflows: Vec<Arc<dyn Workflow>>,
+    pub workflows: Vec<Factory>,
     /// How many threads it advances at once.
     pub concurrency: usize,
     /// How often a thread is resumed without getting further, before it is parked as failed.
     pub retries: usize,
+    /// Which errors of a node park its thread at once, as [`Fatal`](pk_runtime::Fatal) ones do.
+    pub is_final: fn(&anyhow::Error) -> bool,
     /// How long its threads may go on once it is told to stop. Then they pass to other workers.
     pub drain_time: Duration,
     /// Where to serve `/healthz`, `/readyz` and `/metrics`.
@@ -55,14 +61,14 @@ impl Worker {
         ensure!(self.concurrency > 0, "a worker must advance at least one thread at once");
         ensure!(!self.workflows.is_empty(), "this worker has no workflow to run");
         ensure!(!self.store.leaves_work_to_workers(), "a worker cannot leave its work to others");
-        tracing::info!(workflows = self.names().join(" "), "taking jobs");
+        let crew = Arc::new(Crew::new(&self)?);
+        tracing::info!(workflows = crew.names().join(" "), "taking jobs");
         self.store.has_worker.store(true, Ordering::Relaxed);
         let stop = stop.boxed().shared();
-        let crew = Arc::new(Crew::new(self.store.clone(), self.workflows.clone(), self.retries));
         let probes = probes::serve(self.probes.take(), crew.clone(), stop.clone());
         let ended = tokio::select! {
             () = self.take_jobs(&crew, &stop) => Ok(()),
-            () = self.recover_threads() => Ok(()),
+            () = self.recover_threads(&crew) => Ok(()),
             served = probes => served,
         };
         crew.hand_back_threads().await;
@@ -97,7 +103,7 @@ impl Worker {
             .schema(JOBS_SCHEMA)
             .define_job::<Advance>()
             .add_extension(crew.clone())
-            .job_flag_allowlist(self.names())
+            .job_flag_allowlist(crew.names())
             .concurrency(self.concurrency)
             .local_queue(ahead)
             .heartbeat_interval(lease_time / 3)
@@ -111,17 +117,13 @@ impl Worker {
         Ok(queue.init().await?.run().await?)
     }
 
-    async fn recover_threads(&self) {
+    async fn recover_threads(&self, crew: &Crew) {
         loop {
-            let recover = sqlx::query(RECOVER_THREADS).bind(self.names());
+            let recover = sqlx::query(RECOVER_THREADS).bind(crew.names());
             if let Err(error) = recover.execute(&self.store.pool).await {
                 tracing::warn!(%error, "cannot look for abandoned threads");
             }
             tokio::time::sleep(self.store.lease_time() / 3).await;
         }
-    }
-
-    fn names(&self) -> Vec<String> {
-        self.workflows.iter().map(|workflow| workflow.name().to_owned()).collect()
     }
 }

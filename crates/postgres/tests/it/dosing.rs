@@ -70,11 +70,13 @@ pub fn one_node<
 }
 
 pub fn worker(store: &PostgresStore, workflow: impl Workflow + 'static) -> Worker {
+    let workflow: Arc<dyn Workflow> = Arc::new(workflow);
     Worker {
         store: store.clone(),
-        workflows: vec![Arc::new(workflow)],
+        workflows: vec![Arc::new(move || Ok(workflow.clone()))],
         concurrency: 16,
         retries: 1,
+        is_final: |_| false,
         drain_time: Duration::from_secs(30),
         probes: None,
     }
