@@ -1,4 +1,20 @@
 //! A thread as a model file, a table or a report. The command and the web server both call this.
+//!
+//! ```
+//! use pk_export::{Drafts, Format, Source, export};
+//! use pk_runtime::log::Log;
+//! # use pk_nodes::study::{Deps, Paper, Study};
+//! # #[tokio::main] async fn main() -> anyhow::Result<()> {
+//! # let (deps, store) = (Deps::built_in(), pk_runtime::MemoryStore::shared());
+//! # let graph = pk_graph_builder::extract(deps.clone(), store.clone())?;
+//! # let thread = graph.invoke(Study::new(Paper::sample(&*store).await?, &deps)).await?.thread;
+//!
+//! let log = Log::load(&*store, thread).await?;
+//! let source = Source::new(&*store, log, Drafts::Allowed, "pk-agent").await?;
+//! let table = String::from_utf8(export(&[source], Format::Csv)?)?;
+//! assert!(table.contains("Drugamab,DRAFT,parameter,CL,0.35,L/h"));
+//! # Ok(()) }
+//! ```
 
 mod advice;
 mod plot;
@@ -9,8 +25,9 @@ mod table;
 use std::str::FromStr;
 
 use anyhow::{Result, bail};
-use pk_pharmacometrics::LinearModel;
 use pk_pharmacometrics::write::{self, NonmemData};
+use pk_pharmacometrics::{LinearModel, Refusal};
+use pk_schemas::PkModel;
 pub use plot::{Axis, plot};
 pub use source::{Drafts, Source};
 
@@ -94,10 +111,11 @@ pub fn export(sources: &[Source], format: Format) -> Result<Vec<u8>> {
         (Format::Json, _) => table::json(sources),
         (Format::Html, _) => Ok(report::html(sources)?.into_bytes()),
         (Format::Nlmixr2, [source]) => {
-            Ok(write::nlmixr2(&runnable(source)?, &source.remarks()).into_bytes())
+            Ok(write::nlmixr2(&runnable(source, LinearModel::for_nlmixr2)?, &source.remarks())
+                .into_bytes())
         }
         (Format::Nonmem, [source]) => {
-            let model = runnable(source)?;
+            let model = runnable(source, LinearModel::new)?;
             Ok(write::nonmem(&model, &NonmemData::usual(&model), &source.remarks()).into_bytes())
         }
         (Format::Nlmixr2 | Format::Nonmem, _) => {
@@ -106,6 +124,9 @@ pub fn export(sources: &[Source], format: Format) -> Result<Vec<u8>> {
     }
 }
 
-fn runnable(source: &Source) -> Result<LinearModel> {
-    LinearModel::new(source.model()?).map_err(|refusal| source.advise(&refusal))
+fn runnable(
+    source: &Source,
+    make: fn(&PkModel) -> Result<LinearModel, Refusal>,
+) -> Result<LinearModel> {
+    make(source.model()?).map_err(|refusal| source.advise(&refusal))
 }

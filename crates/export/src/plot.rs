@@ -1,8 +1,11 @@
 //! A simulation as an SVG image.
 
+use std::ops::Range;
+
 use pk_pharmacometrics::simulation::Simulation;
 use pk_schemas::significant;
 use plotters::coord::Shift;
+use plotters::coord::combinators::BindKeyPoints;
 use plotters::coord::ranged1d::{AsRangedCoord, ValueFormatter};
 use plotters::prelude::*;
 
@@ -74,7 +77,9 @@ impl Curves<'_> {
             Axis::Linear => self.chart(area, 0.0..peak * 1.05, 0.0),
             Axis::Logarithmic => {
                 let lowest = shown.fold(peak / 10.0, f64::min).max(peak * LOWEST_SHARE);
-                self.chart(area, (lowest..peak * 1.3).log_scale(), lowest)
+                let range = lowest..peak * 1.3;
+                let ticks = round_numbers(&range);
+                self.chart(area, range.log_scale().with_key_points(ticks), lowest)
             }
         }
     }
@@ -96,7 +101,6 @@ impl Curves<'_> {
         chart
             .configure_mesh()
             .max_light_lines(0)
-            .y_labels(8)
             .light_line_style(GRID.stroke_width(PX))
             .bold_line_style(GRID.stroke_width(PX))
             .axis_style(INK.stroke_width(PX))
@@ -112,10 +116,21 @@ impl Curves<'_> {
         };
         let outline: Vec<_> = edge(1).chain(edge(0).rev()).collect();
         chart.draw_series([Polygon::new(outline, CURVE.mix(0.18))])?;
-        let line = times.iter().zip(typical).map(|(&time, value)| (time, value.max(lowest)));
-        chart.draw_series(LineSeries::new(line, CURVE.stroke_width(2 * PX)))?;
+        // The line stops where it leaves the axis. Along the bottom, it would pass for a plateau.
+        let line: Vec<_> = times.iter().copied().zip(typical.iter().copied()).collect();
+        for stretch in line.split(|&(_, value)| value < lowest) {
+            chart.draw_series(LineSeries::new(stretch.to_vec(), CURVE.stroke_width(2 * PX)))?;
+        }
         Ok(())
     }
+}
+
+/// The ticks of a logarithmic axis: powers of ten and, if there are few of those, 2 and 5 times each.
+fn round_numbers(range: &Range<f64>) -> Vec<f64> {
+    let steps: &[f64] = if range.end / range.start < 1e3 { &[1.0, 2.0, 5.0] } else { &[1.0] };
+    let powers = range.start.log10().floor() as i32..=range.end.log10().floor() as i32;
+    let ticks = powers.flat_map(|power| steps.iter().map(move |step| step * 10_f64.powi(power)));
+    ticks.filter(|tick| range.contains(tick)).collect()
 }
 
 fn font(pixels: u32) -> TextStyle<'static> {
@@ -125,4 +140,10 @@ fn font(pixels: u32) -> TextStyle<'static> {
 /// XML cannot hold control characters, even escaped.
 fn printable(text: &str) -> String {
     text.replace(|c: char| c.is_control() || matches!(c, '\u{fffe}' | '\u{ffff}'), " ")
+}
+
+#[test]
+fn a_short_logarithmic_axis_has_ticks_between_its_powers() {
+    assert_eq!(round_numbers(&(2.1..27.0)), [5.0, 10.0, 20.0]);
+    assert_eq!(round_numbers(&(0.5..2000.0)), [1.0, 10.0, 100.0, 1000.0]);
 }

@@ -2,8 +2,6 @@
 
 use pk_export::{Drafts, Source};
 use pk_nodes::study::{Deps, Paper, Study};
-use pk_nodes::{Extractor, Reporter};
-use pk_prompts::Prompts;
 use pk_runtime::log::Log;
 use pk_runtime::{Actor, Error, MemoryStore};
 use pk_schemas::Review;
@@ -11,9 +9,7 @@ use pk_schemas::Review;
 #[tokio::test]
 async fn a_draft_that_is_changed_after_its_approval_is_neither_reported_nor_exported()
 -> anyhow::Result<()> {
-    let (store, prompts) = (MemoryStore::shared(), Prompts::default());
-    let deps =
-        Deps { extractor: Extractor::new(None, &prompts), reporter: Reporter::new(None, &prompts) };
+    let (store, deps) = (MemoryStore::shared(), Deps::built_in());
     let graph = pk_graph_builder::extract(deps.clone(), store.clone())?;
     let thread = graph.invoke(Study::new(Paper::sample(&*store).await?, &deps)).await?.thread;
     let ask = Log::load(&*store, thread).await?.open_questions()[0].id;

@@ -144,7 +144,7 @@ impl Terminal {
     }
 
     /// Shows one question and prompts until an answer is accepted. False if the person leaves it.
-    pub async fn interview(&self, workflow: &dyn Workflow, asked: &Asked) -> Result<bool> {
+    pub(crate) async fn interview(&self, workflow: &dyn Workflow, asked: &Asked) -> Result<bool> {
         let schema =
             workflow.answer_schema(asked).context("this program does not know the question")?;
         output::note(question_text(workflow, asked));

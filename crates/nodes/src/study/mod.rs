@@ -55,6 +55,14 @@ pub struct Deps {
     pub reporter: Reporter,
 }
 
+impl Deps {
+    /// The built-in reader and the built-in summary, with no language model.
+    pub fn built_in() -> Self {
+        let prompts = pk_prompts::Prompts::default();
+        Self { extractor: Extractor::new(None, &prompts), reporter: Reporter::new(None, &prompts) }
+    }
+}
+
 impl Study {
     /// The input of a new thread, to be read by the extractor of `deps`.
     pub fn new(paper: Paper, deps: &Deps) -> Self {
