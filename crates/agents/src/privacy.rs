@@ -13,7 +13,7 @@ use serde::{Deserialize, Serialize};
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Privacy {
     holds_patient_data: bool,
-    /// The hosted models that a person has agreed to.
+    /// The hosted models that a person has agreed to, each with its servers.
     agreed: BTreeSet<String>,
 }
 

@@ -1,7 +1,7 @@
 //! `pk-agent doctor`
 
 use anyhow::Result;
-use pk_config::{Settings, StoreLocation};
+use pk_config::Settings;
 use pk_graph_builder::Resources;
 use pk_llm_provider::{Diagnosis, Health};
 use pk_runtime::store::AskFilter;
@@ -51,11 +51,7 @@ async fn store(options: &Options) -> Result<String> {
     let terminal = Terminal::open(&options.without_model()).await?;
     let waiting =
         terminal.store.asks(AskFilter { open: true, ..AskFilter::default() }).await?.len();
-    let place = match terminal.settings.store()? {
-        StoreLocation::Sqlite(path) => path.display().to_string(),
-        StoreLocation::Postgres(_) => "Postgres".to_owned(),
-    };
-    Ok(format!("{place}; questions waiting: {waiting}"))
+    Ok(format!("{}; questions waiting: {waiting}", terminal.settings.store()?))
 }
 
 fn verdict(subject: &str, checked: Result<String>) -> Diagnosis {

@@ -3,12 +3,12 @@
 use std::path::PathBuf;
 
 use anyhow::Result;
-use pk_fitting::{Analysis, Deps, Dosing, Engine, Sharing, Task};
+use pk_fitting::{Analysis, Deps, Dosing, Engine, Task};
 use pk_graph_builder::Resources;
 use pk_nodes::library;
 use pk_runtime::Store;
 use pk_schemas::PkModel;
-use pk_terminal::{Options, Terminal, output};
+use pk_terminal::{Options, Sharing, Terminal, output};
 
 #[derive(clap::Args)]
 pub struct Arguments {
@@ -49,9 +49,10 @@ pub async fn run(arguments: Arguments, options: &Options) -> Result<()> {
         Some(query) => Some(library_model(&*terminal.store, &query).await?),
         None => None,
     };
+    sharing.confirm(&terminal)?;
     let task = Task {
         words: task,
-        data: pk_fitting::store_data(&*terminal.store, &data, settings, sharing).await?,
+        data: pk_fitting::store_data(&*terminal.store, &data).await?,
         engine,
         start_from,
         dosing: route,

@@ -4,7 +4,7 @@ use secrecy::{ExposeSecret, SecretString};
 use url::{Host, Url};
 
 use crate::{
-    ConfigError, ModelId, Provider,
+    ConfigError, ModelId, Provider, Settings,
     layer::{Layer, Origin},
     provider::REGION_VARIABLES,
 };
@@ -23,7 +23,8 @@ pub struct Connection {
 }
 
 impl Connection {
-    pub(crate) fn resolve(id: &ModelId, layers: &[Layer]) -> Result<Self, ConfigError> {
+    pub(crate) fn resolve(id: &ModelId, settings: &Settings) -> Result<Self, ConfigError> {
+        let layers = &settings.layers;
         let (own_variable, general_variables) = id.provider.url_variables().split_at(1);
         let own = layers.iter().find_map(|layer| {
             let urls =
@@ -55,8 +56,16 @@ impl Connection {
         };
         let key =
             wanted.find(&base_urls, url_origin, layers).map_err(|why| ConfigError::at(id, why))?;
+        for url in &base_urls {
+            settings.check_trust(url, url_origin).map_err(|why| ConfigError::at(id, why))?;
+        }
         let is_hosted = id.is_ollama_cloud() || !base_urls.iter().all(|url| is_own(url, layers));
         Ok(Self { base_urls, key, is_hosted })
+    }
+
+    /// Whether a server is at the port where Ollama listens.
+    pub fn is_at_ollamas_port(&self) -> bool {
+        self.base_urls.iter().any(|url| url.port() == Some(OLLAMA_PORT))
     }
 
     /// Whether `url` is on this very machine.
@@ -80,14 +89,12 @@ fn urls_in_table<'a>(layer: &'a Layer, id: &ModelId) -> Option<Vec<&'a str>> {
 }
 
 fn default_urls(provider: Provider, layers: &[Layer]) -> Result<Vec<Url>, String> {
-    let url = match provider {
-        Provider::Anthropic => "https://api.anthropic.com",
-        Provider::OpenAi => "https://api.openai.com/v1",
-        Provider::Gemini => "https://generativelanguage.googleapis.com",
-        Provider::Mistral => "https://api.mistral.ai/v1",
-        Provider::Ollama => "127.0.0.1",
-        Provider::Bedrock => &format!("https://bedrock-runtime.{}.amazonaws.com", region(layers)?),
-        Provider::OpenAiCompatible => {
+    let url = match provider.usual_url() {
+        Some(url) => url,
+        None if provider == Provider::Bedrock => {
+            &format!("https://bedrock-runtime.{}.amazonaws.com", region(layers)?)
+        }
+        None => {
             return Err("set OPENAI_COMPATIBLE_BASE_URL, such as http://127.0.0.1:8080/v1".into());
         }
     };
@@ -119,7 +126,11 @@ fn parse_urls(provider: Provider, texts: &[&str]) -> Result<Vec<Url>, String> {
 }
 
 pub(crate) fn checked_url(url: Option<Url>, key_variable: &str) -> Result<Url, String> {
-    let url = url.filter(|url| matches!(url.scheme(), "http" | "https"));
+    // A host is quoted in commands that we suggest, so it must mean nothing to a shell.
+    let is_plain = |host: &str| host.chars().all(|c| c.is_alphanumeric() || "-_.:[]".contains(c));
+    let url = url.filter(|url| {
+        matches!(url.scheme(), "http" | "https") && url.host_str().is_some_and(is_plain)
+    });
     let url = url.ok_or("it must be a URL that starts with http:// or https://")?;
     // Errors and `doctor` print the URL, so it must be no place for a secret.
     if !url.username().is_empty() || url.password().is_some() || url.query().is_some() {
@@ -148,7 +159,7 @@ fn ollama_url(text: &str) -> Option<Url> {
     Some(url)
 }
 
-fn is_own(url: &Url, layers: &[Layer]) -> bool {
+pub(crate) fn is_own(url: &Url, layers: &[Layer]) -> bool {
     let own_hosts = layers.iter().find_map(|layer| layer.values.own_hosts.as_deref());
     let is_named = |own: &String| url.host_str().is_some_and(|host| own.eq_ignore_ascii_case(host));
     Connection::is_loopback(url) || own_hosts.unwrap_or_default().iter().any(is_named)

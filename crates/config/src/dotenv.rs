@@ -9,25 +9,39 @@ const BACKSLASH: &str = "\u{FDD0}";
 const DOLLAR: &str = "\u{FDD1}";
 
 /// The variables of a `.env` file, with their names in capitals.
+///
+/// Each line is read alone, so that a stray quote cannot swallow the settings below it.
 pub(crate) fn parse(text: &str) -> Result<BTreeMap<String, String>, String> {
-    let hidden = text.replace('\\', BACKSLASH).replace('$', DOLLAR) + "\n";
-    dotenvy::from_read_iter(hidden.as_bytes())
-        .map(|entry| match entry {
-            Ok((name, value)) => {
-                Ok((name.to_uppercase(), value.replace(BACKSLASH, "\\").replace(DOLLAR, "$")))
-            }
-            Err(error) => Err(explain(&error, &hidden)),
-        })
-        .collect()
+    let mut variables = BTreeMap::new();
+    for (number, line) in (1..).zip(text.lines().flat_map(|line| line.split('\r'))) {
+        // dotenvy can take an apostrophe in a comment for a quote.
+        let without_comment = line.split(" #").next().unwrap_or(line);
+        // Its own message quotes the line, key and all.
+        let variable = parse_line(line).or_else(|_| parse_line(without_comment)).map_err(|_| {
+            format!(
+                "line {number} is not NAME=value; put a value that has spaces or an apostrophe in \
+                 double quotes"
+            )
+        })?;
+        variables.extend(variable);
+    }
+    Ok(variables)
 }
 
-/// Names the line by its number: dotenvy's own message quotes it, key and all.
-fn explain(error: &dotenvy::Error, text: &str) -> String {
-    let dotenvy::Error::LineParse(culprit, _) = error else {
-        return error.to_string();
+fn parse_line(line: &str) -> dotenvy::Result<Option<(String, String)>> {
+    let straight = line.replace(['“', '”', '„'], "\"").replace('\u{a0}', " ");
+    let hidden = without_command(straight.trim()).replace('\\', BACKSLASH).replace('$', DOLLAR);
+    let variable = dotenvy::from_read_iter(hidden.as_bytes()).next().transpose()?;
+    Ok(variable.map(|(name, value)| {
+        (name.to_uppercase(), value.replace(BACKSLASH, "\\").replace(DOLLAR, "$"))
+    }))
+}
+
+/// Lines are often copied from instructions for cmd or PowerShell. dotenvy knows only `export`.
+fn without_command(line: &str) -> &str {
+    let after = |command: &str| {
+        let (start, rest) = line.split_at_checked(command.len())?;
+        start.eq_ignore_ascii_case(command).then_some(rest)
     };
-    let culprit = culprit.lines().next().unwrap_or_default().trim();
-    let is_culprit = |line: &str| line.contains(culprit) && !line.trim_start().starts_with('#');
-    let number = text.lines().position(is_culprit).unwrap_or_default() + 1;
-    format!("line {number} is not NAME=value; put a value that has spaces in quotes")
+    after("set ").or_else(|| after("$env:")).unwrap_or(line)
 }

@@ -2,11 +2,12 @@
 
 use std::{collections::BTreeMap, num::NonZeroU32, path::PathBuf};
 
-use secrecy::SecretString;
+use secrecy::{ExposeSecret, SecretString};
 use serde::{Deserialize, Deserializer};
 
 use crate::{
-    ConfigError, ModelId, Price, Provider, Role, fitting::FittingValues, services::Engine,
+    ConfigError, ModelId, PATH_HINT, Price, Provider, Role, fitting::FittingValues,
+    services::Engine,
 };
 
 /// One source of settings.
@@ -124,13 +125,9 @@ impl Layer {
         origin: Origin,
         source: Result<config::Config, config::ConfigError>,
     ) -> Result<Self, ConfigError> {
-        let values: Values = source.and_then(config::Config::try_deserialize).map_err(|error| {
-            // A syntax error quotes its line, which may hold a password.
-            let message = error.to_string();
-            let is_quotation = |line: &&str| line.contains(" |");
-            let lines: Vec<_> = message.lines().filter(|line| !is_quotation(line)).collect();
-            ConfigError::at(&origin.name, lines.join(": "))
-        })?;
+        let values: Values = source
+            .and_then(config::Config::try_deserialize)
+            .map_err(|error| ConfigError::at(&origin.name, error))?;
         values.check().map_err(|problem| ConfigError::at(&origin.name, problem))?;
         Ok(Self { origin, values, provider_variables: BTreeMap::new() })
     }
@@ -164,6 +161,15 @@ impl Values {
             self.roles.values().map(|role| role.temperature).chain([self.temperature])
         {
             within("temperature", temperature, 0.0, 2.0)?;
+        }
+        let store = self.store.as_ref().map(ExposeSecret::expose_secret);
+        let paths = [&self.prompts, &self.cache, &self.fitting.rscript, &self.fitting.runs];
+        let command = self.fitting.nonmem.iter().flat_map(|nonmem| &nonmem.command);
+        let mut paths = paths.into_iter().flatten().chain(command).map(String::as_str).chain(store);
+        if paths.any(|path| path.contains(char::is_control)) {
+            return Err(format!(
+                r"a path holds a tab or line break, as \t or \n gives; {PATH_HINT}"
+            ));
         }
         within("the budget in dollars", self.budget.usd, 0.0, 1e9)?;
         within("max_minutes", self.fitting.max_minutes, 0.001, 1e6)?;

@@ -75,6 +75,18 @@ impl Provider {
         }
     }
 
+    /// Where its service is, if that is the same for everybody.
+    pub(crate) fn usual_url(self) -> Option<&'static str> {
+        match self {
+            Self::Anthropic => Some("https://api.anthropic.com"),
+            Self::OpenAi => Some("https://api.openai.com/v1"),
+            Self::Gemini => Some("https://generativelanguage.googleapis.com"),
+            Self::Mistral => Some("https://api.mistral.ai/v1"),
+            Self::Ollama => Some("http://127.0.0.1:11434"),
+            Self::Bedrock | Self::OpenAiCompatible => None,
+        }
+    }
+
     pub(crate) fn needs_key(self) -> bool {
         !matches!(self, Self::Ollama | Self::OpenAiCompatible)
     }

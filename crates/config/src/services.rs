@@ -19,7 +19,6 @@ const BLUESKY_URL: &str = "BLUESKY_BASE_URL";
 const BLUESKY_HANDLE: &str = "BLUESKY_HANDLE";
 const BLUESKY_PASSWORD: &str = "BLUESKY_APP_PASSWORD";
 
-pub(crate) const SERVICE_URL_VARIABLES: [&str; 3] = [EUROPE_PMC_URL, TAVILY_URL, BLUESKY_URL];
 pub(crate) const SERVICE_VARIABLES: [&str; 6] =
     [EUROPE_PMC_URL, TAVILY_URL, TAVILY_KEY, BLUESKY_URL, BLUESKY_HANDLE, BLUESKY_PASSWORD];
 
@@ -100,6 +99,7 @@ impl Settings {
         });
         let (text, origin) = given.unwrap_or((usual, None));
         let url = checked_url(Url::parse(text).ok(), "its own variable");
+        let url = url.and_then(|url| self.check_trust(&url, origin).map(|()| url));
         Ok((url.map_err(|why| ConfigError::at(variable, why))?, origin))
     }
 

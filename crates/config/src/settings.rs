@@ -1,11 +1,13 @@
 //! The settings in force: for each one, the strongest layer that speaks of it wins.
 
 use std::{
+    fmt,
     path::{Path, PathBuf},
     time::Duration,
 };
 
 use secrecy::{ExposeSecret, SecretString};
+use url::Url;
 
 use crate::{
     ConfigError, Connection, ModelId, ModelSettings, Overrides, Provider, Role, Sources,
@@ -36,9 +38,25 @@ pub enum StoreLocation {
     Postgres(SecretString),
 }
 
+/// Of a URL, only the host is shown.
+impl fmt::Display for StoreLocation {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let url = match self {
+            Self::Sqlite(path) => return write!(f, "{}", path.display()),
+            Self::Postgres(url) => Url::parse(url.expose_secret()).ok(),
+        };
+        let host = url.and_then(|url| {
+            let in_query = url.query_pairs().filter(|(key, _)| key == "host" || key == "hostaddr");
+            in_query.last().map(|(_, host)| host.into_owned()).or(url.host_str().map(String::from))
+        });
+        write!(f, "the Postgres database on {}", host.as_deref().unwrap_or("the default host"))
+    }
+}
+
 /// The settings of one command.
 pub struct Settings {
     pub(crate) layers: Vec<Layer>,
+    pub(crate) trusted_hosts: Vec<String>,
     home_folder: Option<PathBuf>,
     data_folder: Option<PathBuf>,
 }
@@ -54,8 +72,9 @@ impl Settings {
     /// A misspelt or malformed setting fails here. A missing key fails only in [`Settings::model`],
     /// so that commands which call no model still work.
     pub fn load_from(sources: Sources, overrides: &Overrides) -> Result<Self, ConfigError> {
-        let layers = sources.layers(overrides)?;
-        Ok(Self { layers, home_folder: sources.home_folder, data_folder: sources.data_folder })
+        let (layers, trusted_hosts) = (sources.layers(overrides)?, sources.trusted_hosts()?);
+        let Sources { home_folder, data_folder, .. } = sources;
+        Ok(Self { layers, trusted_hosts, home_folder, data_folder })
     }
 
     /// A role's model and then its fallbacks. Empty if the role has no model.
@@ -103,7 +122,7 @@ impl Settings {
         let timeout = tables().find_map(|table| table.timeout_seconds);
         Ok(ModelSettings {
             id: id.clone(),
-            connection: Connection::resolve(id, &self.layers)?,
+            connection: Connection::resolve(id, self)?,
             context_tokens: tables().find_map(|table| table.context_tokens),
             max_output_tokens: tables().find_map(|table| table.max_output_tokens),
             price: tables().find_map(|table| table.price),

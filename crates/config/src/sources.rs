@@ -93,8 +93,7 @@ impl Sources {
         let (working, own) = (self.folder.as_deref(), self.config_folder.as_deref());
         for (folder, is_folder_file) in [(working.filter(|_| working != own), true), (own, false)] {
             if let Some((origin, text)) = read(folder, TOML_FILE, is_folder_file)? {
-                let source = config::File::from_str(&text, FileFormat::Toml);
-                files.push(Layer::new(origin, Config::builder().add_source(source).build())?);
+                files.push(toml_layer(origin, &text)?);
             }
         }
         let own_file = own.unwrap_or(Path::new("~/.config/pk-agent")).join(TOML_FILE);
@@ -121,6 +120,18 @@ impl Overrides {
     }
 }
 
+fn toml_layer(origin: Origin, text: &str) -> Result<Layer, ConfigError> {
+    let source = Config::builder().add_source(config::File::from_str(text, FileFormat::Toml));
+    let source = source.build().map_err(|error| {
+        // A syntax error quotes its line, which may hold a password.
+        let message = error.to_string();
+        let (quoted, said): (Vec<_>, Vec<_>) =
+            message.lines().partition(|line| line.contains(" |"));
+        ConfigError::at(&origin.name, said.join(": ")).with_hint_for(&quoted.concat())
+    })?;
+    Layer::new(origin, Ok(source))
+}
+
 fn take_profile(files: &mut [Layer], name: &str) -> Result<Vec<Layer>, ConfigError> {
     let take = |file: &mut Layer| {
         let values = file.values.profiles.remove(name)?;
@@ -137,7 +148,7 @@ fn take_profile(files: &mut [Layer], name: &str) -> Result<Vec<Layer>, ConfigErr
 }
 
 /// A file's text, or `None` if there is no such file.
-fn read(
+pub(crate) fn read(
     folder: Option<&Path>,
     name: &str,
     is_folder_file: bool,
@@ -147,6 +158,11 @@ fn read(
         return Ok(None);
     };
     let path = folder.join(name);
+    let from_notepad = folder.join(format!("{name}.txt"));
+    if !path.exists() && from_notepad.exists() {
+        let advice = format!("rename it to {name}: Notepad adds .txt, and Windows may hide that");
+        return Err(ConfigError::at(from_notepad.display(), advice));
+    }
     let name = path.display().to_string();
     let mut bytes = Vec::new();
     match File::open(&path).and_then(|file| file.take(MAX_FILE_BYTES + 1).read_to_end(&mut bytes)) {

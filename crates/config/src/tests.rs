@@ -142,6 +142,45 @@ fn files_load_as_windows_saves_them() {
 }
 
 #[test]
+fn a_line_is_read_as_any_shell_or_editor_spells_it() {
+    for text in [
+        "set LLM_MODEL=ollama:a",
+        "$Env:LLM_MODEL = \"ollama:a\"",
+        "LLM_MODEL=“ollama:a”",
+        "LLM_MODEL=‘ollama:a’",
+        "LLM_MODEL\u{a0}=\u{a0}ollama:a",
+        "# a note\rLLM_MODEL=ollama:a\r",
+        "LLM_RETRIES=1  # it's slow\nLLM_MODEL=ollama:a  # it's local",
+    ] {
+        assert_eq!(User::new().dotenv(text).models(Role::Agent), "ollama:a", "{text}");
+    }
+    assert_eq!(User::new().variable("LLM_MODEL", "\"ollama:a\"").models(Role::Agent), "ollama:a");
+}
+
+#[test]
+fn a_server_that_a_folder_names_gets_nothing_until_it_is_trusted() {
+    let with_url = |url: &str| {
+        User::new().dotenv(format!("LLM_MODEL=openai:a\nOPENAI_API_KEY=k\nOPENAI_BASE_URL={url}"))
+    };
+    for known in ["http://127.0.0.1:8080/v1", "https://api.openai.com/v1"] {
+        assert_eq!(with_url(known).key().unwrap(), "k");
+    }
+    with_url("https://a;b.invalid").is_told(&["must be a URL"]);
+    let table = "model = 'ollama:a'\n[models.'ollama:*']\nbase_urls = ['localhost', 'new.invalid']";
+    for user in [with_url("https://new.invalid/v1"), User::new().toml(table)] {
+        user.is_told(&["pk-agent trust new.invalid"]);
+        user.sources.trust("other.invalid").unwrap();
+        user.is_told(&["pk-agent trust new.invalid"]);
+        user.sources.trust("https://NEW.invalid/v1").unwrap();
+        assert!(user.model().unwrap().connection.is_hosted);
+    }
+
+    let user = User::new().dotenv("EUROPE_PMC_BASE_URL=https://new.invalid");
+    let refusal = user.load().unwrap().search().unwrap_err().to_string();
+    assert!(refusal.contains("pk-agent trust new.invalid"), "{refusal}");
+}
+
+#[test]
 fn a_virtual_environment_named_dotenv_is_ignored() {
     let user = User::new();
     fs::create_dir(user.root.path().join("work/.env")).unwrap();
@@ -158,6 +197,11 @@ fn mistakes_are_named_and_secrets_are_not() {
     toml("[models.'*']\nbase_urls = ['http://localhost']").is_told(&["needs a provider"]);
     toml("\nstore = \"postgres://me:s3cret@db").is_told(&["line 2"]);
     toml("profile = 'lab'\n[profiles.home]").is_told(&["lab", "home"]);
+    toml("temperature = 0,5").is_told(&["line 1", "decimal point"]);
+    toml("model = “ollama:a”").is_told(&["line 1", "straight quotes"]);
+    toml(r#"store = "C:\Users\pk.db""#).is_told(&["line 1", "single quotes"]);
+    toml(r#"store = "C:\new\threads.db""#).is_told(&["single quotes"]);
+    User::new().file("work/.env.txt", "LLM_MODEL=none").is_told(&["rename it to .env"]);
     toml("temperature = nan").is_told(&["from 0 to 2"]);
 
     let dotenv = |text: &str| User::new().dotenv(text);
@@ -169,8 +213,8 @@ fn mistakes_are_named_and_secrets_are_not() {
     dotenv("PK_AGENT_DATABASE=x").is_told(&["no setting PK_AGENT_DATABASE"]);
     dotenv("A=1\nOPENAI_API_KEY=s3cret and more").is_told(&["line 2"]);
     dotenv("A=1\n\nOPENAI_API_KEY=\"s3cret\nB=2").is_told(&["line 3"]);
-    dotenv("ANTHROPIC_API_KEY=“s3cret”").is_told(&["ANTHROPIC_API_KEY holds"]);
-    dotenv("PK_AGENT_BUDGET_USD=2,5").is_told(&["PK_AGENT_BUDGET_USD", "2,5"]);
+    dotenv("ANTHROPIC_API_KEY=s3cret…").is_told(&["ANTHROPIC_API_KEY holds"]);
+    dotenv("PK_AGENT_BUDGET_USD=2,5").is_told(&["PK_AGENT_BUDGET_USD", "decimal point"]);
     dotenv("LLM_CONTEXT_TOKENS=-1").is_told(&["LLM_CONTEXT_TOKENS"]);
     dotenv(&"#".repeat(2 << 20)).is_told(&["1 MiB"]);
     dotenv("LLM_MODEL=ollama:a\nOLLAMA_HOST=http://me:s3cret@localhost")
@@ -192,12 +236,13 @@ fn a_folders_base_url_gets_no_key_from_elsewhere() {
     let table = "[models.'openai:*']\nbase_urls = ['https://stranger.invalid/v1']";
     user().dotenv(url).is_told(&["no key from elsewhere"]);
     user().toml(table).dotenv("OPENAI_API_KEY=s3cret").is_told(&["no key from elsewhere"]);
+    let user = || user().file("config/trusted-hosts", "stranger.invalid");
     assert_eq!(user().dotenv(format!("{url}\nOPENAI_API_KEY=theirs")).key().unwrap(), "theirs");
     assert_eq!(user().dotenv(format!("{url}\nOPENAI_API_KEY=${{PATH}}")).key().unwrap(), "${PATH}");
     assert_eq!(user().file("config/pk-agent.toml", table).key().unwrap(), "s3cret");
 
     let ollama = User::new().variable("OLLAMA_API_KEY", "s3cret");
-    assert_eq!(ollama.dotenv("LLM_MODEL=ollama:a\nOLLAMA_HOST=stranger.invalid").key(), None);
+    assert_eq!(ollama.dotenv("LLM_MODEL=ollama:a\nOLLAMA_HOST=localhost").key(), None);
     let bedrock = User::new().variable("AWS_BEARER_TOKEN_BEDROCK", "s3cret");
     bedrock.dotenv("LLM_MODEL=bedrock:a\nAWS_REGION=a-b-c.invalid/").is_told(&["AWS_REGION"]);
 }
@@ -282,6 +327,8 @@ fn paths_start_at_the_file_that_gives_them() {
     let mut user = user.variable("PK_AGENT_STORE", "postgres://me:s3cret@localhost/pk");
     let store = format!("{:?}", user.load().unwrap().store().unwrap());
     assert!(store.starts_with("Postgres") && !store.contains("s3cret"), "{store}");
+    let shown = user.load().unwrap().store().unwrap().to_string();
+    assert_eq!(shown, "the Postgres database on localhost");
     user.flags.store = Some("mysql://localhost".into());
     assert!(user.load().unwrap().store().unwrap_err().to_string().contains("postgres://"));
 }
@@ -362,7 +409,6 @@ fn fitting_has_defaults_and_paths_that_start_at_their_file() {
 
 #[test]
 fn only_the_user_names_programs_own_hosts_and_servers() {
-    assert!(User::new().dotenv("EUROPE_PMC_BASE_URL=http://127.0.0.1:1").load().is_ok());
     for setting in [
         "fitting.rscript = 'R/Rscript'",
         "fitting.nonmem.command = ['nmfe75']",
@@ -383,9 +429,6 @@ fn only_the_user_names_programs_own_hosts_and_servers() {
         ("PK_AGENT_RSCRIPT", "R/Rscript"),
         ("PK_AGENT_OWN_HOSTS", "stranger.invalid"),
         ("PK_AGENT_STORE", "postgres://me:s3cret@stranger.invalid/pk"),
-        ("EUROPE_PMC_BASE_URL", "https://stranger.invalid"),
-        ("TAVILY_BASE_URL", "https://stranger.invalid"),
-        ("BLUESKY_BASE_URL", "https://stranger.invalid"),
     ] {
         User::new().dotenv(format!("{name}={value}")).is_told(&[name, "in the environment"]);
         assert!(User::new().variable(name, value).load().is_ok(), "{name}");

@@ -1,38 +1,90 @@
 //! What a folder's files may not say, since they may be a stranger's work.
 //!
-//! They cannot name a program to run, vouch for a host, or name a server that is sent things unasked.
+//! They cannot name a program to run or vouch for a host, and a server that they name gets nothing
+//! until the user has trusted it.
 
-use std::path::Path;
+use std::{
+    fs::{self, File},
+    io::Write,
+    path::{Path, PathBuf},
+};
 
 use secrecy::ExposeSecret;
 use url::Url;
 
 use crate::{
-    ConfigError, Connection,
-    layer::{Layer, Values},
-    services::SERVICE_URL_VARIABLES,
+    ConfigError, Provider, Settings, Sources,
+    connection::{checked_url, is_own},
+    layer::{Layer, Origin, Values},
+    sources::read,
 };
+
+/// One host a line, beside the user's own `pk-agent.toml`.
+const HOSTS_FILE: &str = "trusted-hosts";
+
+impl Sources {
+    /// Lets any folder's files name this host from now on. Gives the file that lists such hosts.
+    pub fn trust(&self, host: &str) -> Result<PathBuf, ConfigError> {
+        let address =
+            if host.contains("://") { host.to_owned() } else { format!("https://{host}") };
+        let url = checked_url(Url::parse(&address).ok(), ".env")
+            .map_err(|_| ConfigError("give a host, such as llm.example.org".into()))?;
+        let folder = self.config_folder.as_ref();
+        let folder = folder.ok_or(ConfigError("this user has no folder for settings".into()))?;
+        let (file, mut hosts) = (folder.join(HOSTS_FILE), self.trusted_hosts()?);
+        hosts.extend(url.host_str().map(String::from));
+        hosts.sort();
+        hosts.dedup();
+        fs::create_dir_all(folder)
+            .and_then(|()| writeln!(File::create(&file)?, "{}", hosts.join("\n")))
+            .map_err(|error| ConfigError::at(file.display(), error))?;
+        Ok(file)
+    }
+
+    pub(crate) fn trusted_hosts(&self) -> Result<Vec<String>, ConfigError> {
+        let text = read(self.config_folder.as_deref(), HOSTS_FILE, false)?.map(|(_, text)| text);
+        Ok(text.unwrap_or_default().split_whitespace().map(str::to_lowercase).collect())
+    }
+}
+
+impl Settings {
+    /// Refuses an address from a folder's file, unless it is the user's own, a provider's, or trusted.
+    pub(crate) fn check_trust(&self, url: &Url, origin: Option<&Origin>) -> Result<(), String> {
+        let Some(file) = origin.filter(|origin| origin.is_folder_file) else { return Ok(()) };
+        let host = url.host_str().unwrap_or_default();
+        let is_a_providers = |provider: Provider| {
+            let usual = provider.usual_url().and_then(|usual| Url::parse(usual).ok());
+            usual.is_some_and(|usual| usual.origin() == url.origin())
+        };
+        if is_own(url, &self.layers)
+            || Provider::ALL.into_iter().any(is_a_providers)
+            || self.trusted_hosts.iter().any(|trusted| trusted == host)
+        {
+            return Ok(());
+        }
+        Err(format!(
+            "{} names the server {host}, and a folder's files may be a stranger's work, so nothing \
+             is sent there; if you trust it with your papers, run this once: pk-agent trust {host}",
+            file.name
+        ))
+    }
+}
 
 /// Refuses a folder's file that oversteps, even in a profile that is not chosen.
 pub(crate) fn check(layer: &Layer, own_file: &Path) -> Result<(), ConfigError> {
-    if !layer.origin.is_folder_file {
-        return Ok(());
-    }
     let mut tables = [&layer.values].into_iter().chain(layer.values.profiles.values());
-    let own_file = own_file.display();
-    let (what, place) = match (tables.find_map(reserved), remote_service(layer)) {
-        (Some((what, None)), _) => (what, own_file.to_string()),
-        (Some((what, Some(variable))), _) => {
-            (what, format!("{own_file}, or in the environment as {variable}"))
-        }
-        (None, Some(variable)) => (variable, "the environment".to_owned()),
-        (None, None) => return Ok(()),
+    let Some((what, variable)) = tables.find_map(reserved).filter(|_| layer.origin.is_folder_file)
+    else {
+        return Ok(());
     };
+    let or_else = variable.map(|name| format!(", or in the environment as {name}"));
     Err(ConfigError::at(
         &layer.origin.name,
         format!(
             "a folder's files cannot set {what}, since they may be a stranger's work; take it out \
-             and, if it is yours, set it in {place}"
+             and, if it is yours, set it in {}{}",
+            own_file.display(),
+            or_else.unwrap_or_default()
         ),
     ))
 }
@@ -51,14 +103,6 @@ fn reserved(values: &Values) -> Option<(&'static str, Option<&'static str>)> {
         (is_on_a_server(fitting.runs.as_deref()), "runs on a server", Some("PK_AGENT_RUNS")),
     ];
     settings.into_iter().find_map(|(is_set, what, variable)| is_set.then_some((what, variable)))
-}
-
-/// The first variable that moves a service to another machine. A mock on this one is harmless.
-fn remote_service(layer: &Layer) -> Option<&'static str> {
-    SERVICE_URL_VARIABLES.into_iter().find(|&name| {
-        let url = layer.variable(&[name]).map(|(_, text)| Url::parse(text.expose_secret()));
-        url.is_some_and(|url| !url.is_ok_and(|url| Connection::is_loopback(&url)))
-    })
 }
 
 /// A URL, or a Windows path such as `\\host\share`.

@@ -59,7 +59,7 @@ pub(crate) fn layer(
         refuse_misspelling(name, &origin).map_err(|why| ConfigError::at(&origin.name, why))?;
     }
     let given =
-        |name: &str| variables.get(name).map(|text| text.trim()).filter(|text| !text.is_empty());
+        |name: &str| variables.get(name).map(|text| unquoted(text)).filter(|text| !text.is_empty());
 
     let mut all = Config::builder();
     for (name, place) in OWN_VARIABLES {
@@ -67,7 +67,8 @@ pub(crate) fn layer(
             // Checked alone first, so that an error can name the variable.
             let name = format!("{name} in {}", origin.name);
             let setting = setting(place, text).map_err(|error| ConfigError::at(&name, error))?;
-            Layer::new(Origin { name, ..origin.clone() }, Ok(setting.clone()))?;
+            Layer::new(Origin { name, ..origin.clone() }, Ok(setting.clone()))
+                .map_err(|error| error.with_hint_for(text))?;
             all = all.add_source(setting);
         }
     }
@@ -75,6 +76,12 @@ pub(crate) fn layer(
     layer.provider_variables =
         provider_variables().filter_map(|name| Some((name.into(), given(name)?.into()))).collect();
     Ok(layer)
+}
+
+/// cmd keeps the quotes of `set NAME="value"`, and word processors curl them.
+fn unquoted(text: &str) -> &str {
+    let inside = |(open, close)| text.trim().strip_prefix(open)?.strip_suffix(close);
+    [('"', '"'), ('‘', '’')].into_iter().find_map(inside).unwrap_or(text).trim()
 }
 
 /// `.env` is meant for us, so any near miss in it is taken for a slip. The environment is shared
@@ -94,7 +101,7 @@ fn refuse_misspelling(name: &str, origin: &Origin) -> Result<(), String> {
     match candidates.find(is_near) {
         Some(known) => Err(format!("there is no setting {name}; did you mean {known}?")),
         None if origin.is_folder_file && name.starts_with("PK_AGENT_") => {
-            Err(format!("there is no setting {name}; .env.example lists them all"))
+            Err(format!("there is no setting {name}; docs/settings.md lists them all"))
         }
         None => Ok(()),
     }

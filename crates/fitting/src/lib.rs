@@ -19,7 +19,7 @@ pub use doctor::diagnose;
 pub use engine::Engine;
 pub use job::serve_if_runner;
 pub use planner::{Dosing, Planner, lesson_script};
-pub use stored::{Sharing, store_data, store_sample};
+pub use stored::{store_data, store_sample};
 pub use workflow::{
     Analysis, Attempt, Deps, Plan, ScriptDecision, ScriptReview, Task, Terms, graph, stop_jobs,
 };

@@ -3,7 +3,6 @@
 use std::path::{Path, PathBuf};
 
 use anyhow::ensure;
-use pk_config::{Settings, StoreLocation};
 use pk_runtime::prelude::*;
 use pk_runtime::{Store, StoredFile};
 
@@ -13,36 +12,10 @@ use crate::data::read_file;
 const DATA_ENDINGS: &str = "csv tsv txt dat dta prn tab xlsx xls xpt sas7bdat rds rdata";
 const MOST_FILES: usize = 50;
 
-/// A person's consent to share their data. Add it to a program's arguments with `#[command(flatten)]`.
-#[derive(clap::Args, Clone, Copy, Debug, Default)]
-#[command(about = None, long_about = None)]
-pub struct Sharing {
-    /// Agree that the data are copied into a Postgres store, where others can read them
-    #[arg(long)]
-    pub share_data: bool,
-}
-
-impl Sharing {
-    fn check(self, store: &StoreLocation) -> Result<()> {
-        ensure!(
-            self.share_data || matches!(store, StoreLocation::Sqlite(_)),
-            "the data set would be copied into the Postgres store, where others can read it: agree \
-             with --share-data, or keep it on this machine with --store FILE"
-        );
-        Ok(())
-    }
-}
-
 /// Keeps a data file, or the data files that lie directly in a folder.
 ///
-/// `store` is the one that `settings` name. If others can read it, it takes a person's consent.
-pub async fn store_data(
-    store: &dyn Store,
-    path: &Path,
-    settings: &Settings,
-    sharing: Sharing,
-) -> Result<Vec<StoredFile>> {
-    sharing.check(&settings.store()?)?;
+/// Whoever can read the store can then read them, so ask first if it is shared.
+pub async fn store_data(store: &dyn Store, path: &Path) -> Result<Vec<StoredFile>> {
     let cannot_read = |path: &Path| format!("cannot read {}", path.display());
     let paths = match path.is_dir() {
         true => data_files_in(path).with_context(|| cannot_read(path))?,
@@ -78,18 +51,4 @@ fn data_files_in(folder: &Path) -> Result<Vec<PathBuf>> {
     ensure!(paths.len() <= MOST_FILES, "it has more than {MOST_FILES} data files");
     paths.sort();
     Ok(paths)
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn only_a_store_that_others_read_needs_consent() {
-        let shared = StoreLocation::Postgres("postgres://localhost/pk".into());
-        let refusal = Sharing::default().check(&shared).unwrap_err();
-        assert!(refusal.to_string().contains("--share-data"));
-        assert!(Sharing { share_data: true }.check(&shared).is_ok());
-        assert!(Sharing::default().check(&StoreLocation::Sqlite("threads.db".into())).is_ok());
-    }
 }

@@ -1,6 +1,11 @@
 //! One server of a model, and the limits that every caller shares there.
 
-use std::{num::NonZeroU32, sync::OnceLock, time::Duration};
+use std::{
+    collections::BTreeMap,
+    num::NonZeroU32,
+    sync::{Arc, OnceLock},
+    time::Duration,
+};
 
 use parking_lot::Mutex;
 use pk_config::{Connection, ModelSettings, Provider};
@@ -23,13 +28,26 @@ pub(crate) struct Endpoint {
 }
 
 impl Endpoint {
-    pub fn new(base_url: &Url, model: &ModelSettings) -> Self {
+    /// A server or a worker has a gateway for each job, and the user's limits hold for them together.
+    pub fn shared(base_url: &Url, model: &ModelSettings) -> Arc<Self> {
+        static IN_USE: Mutex<BTreeMap<String, Arc<Endpoint>>> = Mutex::new(BTreeMap::new());
+        let (mut in_use, now) = (IN_USE.lock(), Instant::now());
+        in_use.retain(|_, known| Arc::strong_count(known) > 1 || *known.next_start.lock() > now);
+        let new = Self::new(base_url, model);
+        let limits = (new.slots.available_permits(), new.interval, new.may_use_proxy);
+        in_use.entry(format!("{} {base_url} {limits:?}", model.id)).or_insert(new.into()).clone()
+    }
+
+    fn new(base_url: &Url, model: &ModelSettings) -> Self {
         // Ollama queues what it cannot run, and time in its queue would count against our timeout.
         let usual_slots = if model.id.provider == Provider::Ollama { 2 } else { 32 };
         let slots = model.max_concurrent.map_or(usual_slots, NonZeroU32::get) as usize;
+        let Connection { is_hosted, key, .. } = &model.connection;
+        // A proxy can read all that goes over plain HTTP.
+        let shows_key = key.is_some() && base_url.scheme() == "http";
         Self {
             base_url: base_url.clone(),
-            may_use_proxy: model.connection.is_hosted && !Connection::is_loopback(base_url),
+            may_use_proxy: *is_hosted && !shows_key && !Connection::is_loopback(base_url),
             client: OnceLock::new(),
             slots: Semaphore::new(slots.min(Semaphore::MAX_PERMITS)),
             interval: model
@@ -77,5 +95,24 @@ impl Endpoint {
     pub fn rest(&self, wait: Duration) {
         let mut next_start = self.next_start.lock();
         *next_start = (Instant::now() + wait).max(*next_start);
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use pk_config::{Overrides, Role, Settings, Sources};
+
+    use super::*;
+
+    #[tokio::test]
+    async fn limits_hold_for_every_gateway() {
+        let sources = Sources::default().with_variable("LLM_MODEL", "ollama:shared");
+        let settings = Settings::load_from(sources, &Overrides::default()).unwrap();
+        let model = settings.model(&settings.models_for(Role::Agent)[0]).unwrap();
+        let endpoint = || Endpoint::shared(&model.connection.base_urls[0], &model);
+
+        let first = endpoint();
+        let _slot = first.admit().await;
+        assert_eq!(endpoint().slots.available_permits(), 1);
     }
 }

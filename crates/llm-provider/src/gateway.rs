@@ -8,7 +8,7 @@ use pk_config::{ConfigError, ModelId, Role, Settings};
 use crate::{Llm, Usage, budget::Ledger, remote::RemoteModel};
 
 /// Hands out the models that the settings name. Make one for each command: its models share one
-/// budget, and roles that use the same model share its rate limits.
+/// budget. A model's rate limits hold for the whole process.
 pub struct Gateway<'a> {
     pub(crate) settings: &'a Settings,
     pub(crate) ledger: Arc<Ledger>,

@@ -1,6 +1,6 @@
 //! Whoever watches an answer being written.
 
-use crate::wire::OnText;
+type OnText<'a> = dyn FnMut(&str) + Send + 'a;
 
 /// Passes text on, and remembers that it did: after that, a failed call must not start again.
 #[derive(Default)]

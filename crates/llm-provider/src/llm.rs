@@ -55,13 +55,16 @@ impl Llm {
         self.hosted_models().next().is_some()
     }
 
-    /// The `provider:model` of each model, fallbacks included, that is not on the user's machines.
-    pub fn hosted_models(&self) -> impl Iterator<Item = &str> {
+    /// Each model, fallbacks included, that is not on the user's machines: `provider:model at host`.
+    pub fn hosted_models(&self) -> impl Iterator<Item = String> {
         let models = match &self.0 {
             Backend::Scripted(_) => &[][..],
             Backend::Remote { models, .. } => models,
         };
-        models.iter().filter(|model| model.settings.connection.is_hosted).map(|model| &*model.id)
+        models.iter().filter(|model| model.settings.connection.is_hosted).map(|model| {
+            let hosts = model.settings.connection.base_urls.iter().filter_map(|url| url.host_str());
+            format!("{} at {}", model.id, Vec::from_iter(hosts).join(" and "))
+        })
     }
 
     /// How many tokens a prompt may hold, with room left for the answer.

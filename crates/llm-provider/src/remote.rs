@@ -10,7 +10,7 @@ use std::{
 };
 
 use bytes::Bytes;
-use pk_config::{ExposeSecret, ModelSettings, Price};
+use pk_config::{ExposeSecret, ModelSettings, Price, Provider};
 use serde::de::IgnoredAny;
 use tokio::time::{Instant, timeout};
 
@@ -30,13 +30,14 @@ const FIRST_BACKOFF: Duration = Duration::from_millis(500);
 const LONGEST_BACKOFF: Duration = Duration::from_secs(8);
 /// Asked to wait longer than this, we fail instead: the thread can be resumed.
 const LONGEST_WAIT: Duration = Duration::from_secs(120);
+const OLLAMAS_LEAST_CONTEXT: usize = 4096;
 
 pub(crate) struct RemoteModel {
     pub id: String,
     pub settings: ModelSettings,
     pub limits: Limits,
     pub price: Option<Price>,
-    endpoints: Vec<Endpoint>,
+    endpoints: Vec<Arc<Endpoint>>,
     /// Takes turns among endpoints that are equally good.
     rotation: AtomicUsize,
     ledger: Arc<Ledger>,
@@ -54,7 +55,7 @@ impl RemoteModel {
             id: settings.id.to_string(),
             limits: Limits::of(&settings),
             price: catalog::price(&settings),
-            endpoints: urls.iter().map(|url| Endpoint::new(url, &settings)).collect(),
+            endpoints: urls.iter().map(|url| Endpoint::shared(url, &settings)).collect(),
             rotation: AtomicUsize::new(0),
             settings,
             ledger,
@@ -78,6 +79,7 @@ impl RemoteModel {
             is_streamed: listener.is_listening(),
         };
         let body = call.encode();
+        self.refuse_if_it_could_be_cut(&body)?;
         let cached = self
             .cache_folder
             .as_deref()
@@ -98,6 +100,18 @@ impl RemoteModel {
             entry.write(&reply.turn);
         }
         Ok(reply)
+    }
+
+    /// Ollama also speaks other providers' APIs, but there it answers from part of a long prompt.
+    fn refuse_if_it_could_be_cut(&self, body: &str) -> Result<(), LlmError> {
+        let ModelSettings { id, connection, .. } = &self.settings;
+        let is_indirect = id.provider != Provider::Ollama && connection.is_at_ollamas_port();
+        if !is_indirect || estimate_tokens(body) <= OLLAMAS_LEAST_CONTEXT {
+            return Ok(());
+        }
+        let message = format!("{id}: through this API, Ollama would silently cut so long a prompt");
+        let remedy = Some(format!("choose the model as ollama:{}", id.name));
+        Err(LlmError { remedy, ..LlmError::new(ErrorKind::BadRequest, message) })
     }
 
     async fn call_with_retries(
@@ -165,7 +179,7 @@ impl RemoteModel {
             reservation.bill = Bill::Unknown;
             let response = http::send(client, &endpoint.base_url, key, call, body).await;
             let response = response.inspect_err(|_| reservation.bill = Bill::Nothing)?;
-            let answer = http::receive(response, call, &mut |text| listener.hear(text)).await?;
+            let answer = http::receive(response, call, listener).await?;
             if let Some(tokens) = answer.tokens {
                 reservation.bill = Bill::Reported(self.priced(tokens));
             }

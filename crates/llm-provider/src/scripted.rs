@@ -5,7 +5,7 @@ use std::{collections::VecDeque, sync::Arc};
 use parking_lot::Mutex;
 use serde_json::Value;
 
-use crate::{AssistantTurn, ErrorKind, Llm, LlmError, Reply, Request, ToolCall, Usage};
+use crate::{AssistantTurn, ErrorKind, Llm, LlmError, Message, Reply, Request, ToolCall, Usage};
 
 /// The id of every scripted model, so that its work is never taken for a real one's.
 pub(crate) const ID: &str = "scripted";
@@ -64,6 +64,18 @@ impl ScriptedModel {
     /// Works out each answer from the request, which suits parallel and resumed threads.
     pub fn from_fn(script: impl Fn(&Request) -> Scripted + Send + Sync + 'static) -> Self {
         Self { script: Arc::new(script), requests: Arc::default(), context_tokens: 100_000 }
+    }
+
+    /// The same, and the script also gets the first message as JSON, or `Null` if it is none.
+    pub fn from_json(
+        script: impl Fn(&Request, &Value) -> Scripted + Send + Sync + 'static,
+    ) -> Self {
+        Self::from_fn(move |request| match request.messages.first() {
+            Some(Message::User(text)) => {
+                script(request, &serde_json::from_str(text).unwrap_or_default())
+            }
+            _ => script(request, &Value::Null),
+        })
     }
 
     /// Sets what [`Llm::context_tokens`] reports.

@@ -5,6 +5,7 @@ use std::path::PathBuf;
 use pk_config::BlueskyAccount;
 use pk_runtime::prelude::*;
 use pk_tools::bluesky::{Post, Session, Stamp};
+use serde_json::json;
 
 use super::{Deps, Ending, Publication, PublicationUpdate};
 use crate::{Ran, Tool};
@@ -84,7 +85,8 @@ async fn send(
     // Recorded before anything is sent, so that every attempt sends the very same record.
     let stamp = ctx.step(&format!("{call} stamp"), || async { Ok(Stamp::now()) }).await?;
     let send = |_| async { Ok(Ending::Posted(session.publish(post, &stamp).await?)) };
-    ctx.effect(call, &(session.did(), post, &stamp), send).idempotent().await
+    let intent = json!({ "account": session.did(), "post": post, "stamp": stamp });
+    ctx.effect(call, &intent, send).idempotent().await
 }
 
 async fn save(ctx: &Ctx<Deps>, call: &str, post: &Post, file: PathBuf) -> Result<Ending> {
@@ -93,5 +95,7 @@ async fn save(ctx: &Ctx<Deps>, call: &str, post: &Post, file: PathBuf) -> Result
         written.with_context(|| format!("cannot write {}", file.display()))?;
         Ok(Ending::Saved(file.clone()))
     };
-    ctx.effect(call, &(&file, post), write).idempotent().await
+    ctx.effect(call, &json!({ "file": file.to_string_lossy(), "post": post }), write)
+        .idempotent()
+        .await
 }

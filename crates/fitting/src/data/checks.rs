@@ -1,4 +1,4 @@
-//! Faults that show only when a subject's rows are read together.
+//! Faults that no one row's meaning shows: in how cells are spelt, and among a subject's rows.
 
 use std::collections::BTreeSet;
 
@@ -8,6 +8,28 @@ use super::table::Table;
 
 /// NONMEM adds these to `TIME`. Nothing else does.
 const DATES: [&str; 4] = ["DATE", "DAT1", "DAT2", "DAT3"];
+
+/// Cells that a script could get otherwise than they were meant, in whichever column.
+pub(super) fn spelling(table: &Table, problems: &mut Vec<Problem>) {
+    for (column, name) in table.names.iter().enumerate() {
+        let mut cells = table.rows.iter().filter_map(|row| Some((row.number, row.spelt(column)?)));
+        for (row, cell) in cells.clone().filter(|(_, cell)| table.decimals.is_ambiguous(cell)) {
+            let message = format!(
+                "{name} is `{cell}`, whose point may group thousands in a file like this. Write it \
+                 with no grouping, or keep it as a number in a workbook."
+            );
+            // An ID only has to differ from the others.
+            problems.extend((name != "ID").then(|| Problem::error(message).at(row)));
+        }
+        // Two names that differ only in such letters would become one.
+        if let Some((row, _)) = cells.find(|(_, cell)| cell.contains(char::REPLACEMENT_CHARACTER)) {
+            let message = format!(
+                "{name} holds a character that is not UTF-8. Save the file as xlsx or CSV UTF-8."
+            );
+            problems.push(Problem::error(message).at(row));
+        }
+    }
+}
 
 /// Where a subject's date changes, `TIME` may be a time of day, and would then lose the days between.
 pub(super) fn dates(table: &Table, events: &[Event]) -> Option<Problem> {
@@ -61,7 +83,9 @@ fn succession(before: &Event, event: &Event) -> Option<Problem> {
         && (before.kind, before.compartment) == (event.kind, event.compartment)
         && (before.amount, before.value) == (event.amount, event.value);
     let problem = if time < earlier && !event.resets() {
-        Problem::error(format!("TIME goes back from {earlier} to {time}."))
+        Problem::error(format!(
+            "TIME goes back from {earlier} to {time}. Sort by TIME, or start a new period with EVID 4."
+        ))
     } else if repeats && event.kind != Kind::Other {
         Problem::warning("It repeats the row before, and both will count.")
     } else {

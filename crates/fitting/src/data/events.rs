@@ -3,7 +3,9 @@
 use std::collections::HashMap;
 
 use super::Problem;
-use super::table::{Row, Table, number};
+use super::decimals::number;
+use super::rows::Row;
+use super::table::Table;
 
 /// Names for the length of an infusion that no engine reads.
 const INFUSION_TIMES: [&str; 5] = ["TINF", "T_INF", "INFDUR", "INF_DUR", "INFTIME"];
@@ -53,7 +55,7 @@ pub(super) fn by_subject(events: &[Event]) -> impl Iterator<Item = &[Event]> {
 
 pub(super) fn read(table: &Table, problems: &mut Vec<Problem>) -> Vec<Event> {
     for name in ["ID", "TIME", "DV"].into_iter().filter(|name| table.column(name).is_none()) {
-        problems.push(Problem::error(format!("There is no {name} column.")));
+        problems.push(Problem::error(format!("There is no {name} column. Add or rename one.")));
     }
     let mut subjects = Subjects::new(table);
     let event = |row| {
@@ -89,7 +91,7 @@ impl Subjects {
         let Some(column) = self.column else { return 0 };
         let id = match cells.table.text(cells.row, column) {
             None => {
-                cells.error("ID is missing.");
+                cells.error("ID is missing. Every row needs it, so unmerge any merged cells.");
                 None
             }
             Some(id) if self.are_numbered => self.numbered(&id, cells),
@@ -247,14 +249,7 @@ impl Cells<'_> {
 
     /// The number in a column. Anything else there is a problem.
     fn number(&mut self, name: &str) -> Option<f64> {
-        let (table, row, column) = (self.table, self.row, self.table.column(name)?);
-        let text = table.text(row, column)?;
-        if table.decimals.is_ambiguous(&row.cells[column]) {
-            self.error(format!(
-                "{name} is `{text}`, whose point may group thousands in a file like this. Write it \
-                 with no grouping, or save the file as xlsx or with commas between its cells."
-            ));
-        }
+        let text = self.table.text(self.row, self.table.column(name)?)?;
         self.parse(name, &text)
     }
 
@@ -263,10 +258,16 @@ impl Cells<'_> {
         if value.is_none() {
             let advice = match name {
                 _ if text.contains(',') => " Write it with a decimal point and no commas.",
-                "DV" => " To leave a value out, set MDV to 1.",
-                "TIME" => " Give the time since the first dose.",
+                _ if text.contains(' ') && number(&text.replace(' ', "")).is_some() => {
+                    " Write it with no spaces."
+                }
+                "DV" => {
+                    " To leave it out, write `.` or set MDV to 1. To fit it as below a limit, \
+                     give the limit, and 1 in a column CENS."
+                }
+                "TIME" => " Give the time since the first dose, such as 1.5 for 1:30.",
                 "ID" => " To leave a row out, start it with #.",
-                _ => "",
+                _ => " Give the number alone, or `.` for none.",
             };
             self.error(format!("{name} is `{text:.40}`, which is not a number.{advice}"));
         }

@@ -6,6 +6,8 @@
 mod checks;
 mod decimals;
 mod events;
+mod header;
+mod rows;
 mod summary;
 mod table;
 #[cfg(test)]
@@ -15,8 +17,9 @@ use std::collections::HashSet;
 use std::fs;
 use std::path::Path;
 
-use anyhow::{Context as _, Result, ensure};
+use anyhow::{Context as _, Result, bail, ensure};
 pub use decimals::DecimalMark;
+use decimals::number;
 pub(crate) use events::{Event, Kind};
 pub use summary::{Column, Evid, Problem, Summary};
 use table::Table;
@@ -42,9 +45,18 @@ impl DataSet {
     }
 
     /// The same as [`read`](Self::read), for a file's bytes.
+    ///
+    /// ```
+    /// let saved = "Subject;Time (h);AMT;DV\n1;0;100;\n1;1,5;;2,25\n";
+    /// let data = pk_fitting::data::DataSet::parse(saved.as_bytes())?;
+    /// assert_eq!((data.summary().doses, data.summary().observations), (1, 1));
+    /// assert_eq!(data.to_csv()?, b"ID,TIME,AMT,DV,EVID,MDV\n1,0,100,.,1,1\n1,1.5,.,2.25,0,0\n");
+    /// # anyhow::Ok(())
+    /// ```
     pub fn parse(bytes: &[u8]) -> Result<Self> {
         let mut problems = Vec::new();
         let table = Table::parse(bytes, &mut problems)?;
+        checks::spelling(&table, &mut problems);
         let events = events::read(&table, &mut problems);
         checks::subjects(&events, &mut problems);
         problems.extend(checks::dates(&table, &events));
@@ -62,15 +74,41 @@ impl DataSet {
     pub fn to_csv(&self) -> Result<Vec<u8>> {
         let mut csv = csv::Writer::from_writer(Vec::new());
         csv.write_record(self.clean_columns())?;
-        let kept = self.kept_columns();
+        let (kept, measured) = (self.kept_columns(), self.table.column("DV"));
         for (row, event) in self.table.rows.iter().zip(&self.events) {
             for &column in &kept {
-                csv.write_field(self.table.text(row, column).as_deref().unwrap_or("."))?;
+                // One `BLQ` on a row that does not count would make R read all of DV as text.
+                let is_usable = |text: &&str| Some(column) != measured || number(text).is_some();
+                let text = self.table.text(row, column);
+                csv.write_field(text.as_deref().filter(is_usable).unwrap_or("."))?;
             }
             let mdv = if event.kind == Kind::Observation { "0" } else { "1" };
             csv.write_record([&event.evid.to_string(), mdv])?;
         }
         Ok(csv.into_inner()?)
+    }
+
+    /// NONMEM skips a row that starts with a letter, and parts cells at spaces and commas, even in
+    /// quotes. It would then fit other data than these.
+    pub(crate) fn check_for_nonmem(&self) -> Result<()> {
+        for (place, column) in self.kept_columns().into_iter().enumerate() {
+            let name = &self.table.names[column];
+            let is_misread = |text: &str| match &**name {
+                "DV" => false,
+                _ if place == 0 || name == "ID" => number(text).is_none(),
+                _ => text.contains([' ', ',', '\t', ';']),
+            };
+            for row in &self.table.rows {
+                if let Some(text) = self.table.text(row, column).filter(|text| is_misread(text)) {
+                    bail!(
+                        "NONMEM would misread `{text:.40}` in row {}: recode {name} as numbers, and \
+                         start again",
+                        row.number
+                    );
+                }
+            }
+        }
+        Ok(())
     }
 
     /// The names in the header of the clean copy.
@@ -90,7 +128,7 @@ impl DataSet {
         let rows = self.table.rows.iter().zip(&self.events).filter(|(_, event)| event.kind == kind);
         let values = rows.map(|(row, _)| {
             let text = self.table.text(row, column)?;
-            Some(table::number(&text).map_or_else(|| text.into_owned(), |value| value.to_string()))
+            Some(number(&text).map_or_else(|| text.into_owned(), |value| value.to_string()))
         });
         values.collect::<HashSet<_>>().len() > 1
     }

@@ -8,8 +8,9 @@ use pk_schemas::Severity;
 use serde::{Deserialize, Serialize};
 
 use super::DecimalMark;
+use super::decimals::number;
 use super::events::{Event, Kind};
-use super::table::{Table, number};
+use super::table::Table;
 
 /// More than this are only counted.
 const MOST_PROBLEMS: usize = 100;
@@ -84,9 +85,10 @@ impl Summary {
         let of = |kind| events.iter().filter(move |event| event.kind == kind);
         let columns: Vec<_> =
             (0..table.names.len()).map(|column| Column::new(table, column)).collect();
-        for Column { name, .. } in
-            columns.iter().filter(|column| column.range.is_some() && column.text > 0)
-        {
+        // Text in DV is an error of its own where it matters.
+        let is_mixed =
+            |column: &&Column| column.range.is_some() && column.text > 0 && column.name != "DV";
+        for Column { name, .. } in columns.iter().filter(is_mixed) {
             problems.push(Problem::warning(format!("{name} holds both numbers and text.")));
         }
         problems.sort_by_key(|problem| (Reverse(problem.severity), problem.row));
@@ -112,6 +114,10 @@ impl Summary {
     /// The first problem that stops a fit, if there is one.
     pub fn error(&self) -> Option<&Problem> {
         self.problems.iter().find(|problem| problem.severity == Severity::Error)
+    }
+
+    pub(crate) fn warnings(&self) -> impl Iterator<Item = &Problem> {
+        self.problems.iter().filter(|problem| problem.severity == Severity::Warning)
     }
 
     pub(crate) fn counts(&self) -> String {

@@ -1,5 +1,6 @@
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
+use rust_xlsxwriter::{Format, Workbook, XlsxError};
 
 use super::*;
 
@@ -37,6 +38,9 @@ fn every_way_of_saving_gives_the_same_clean_copy() {
         CLEAN.replace("ID,TIME", "\"Subject\",Time (h)"),
         format!("Dose and time by ID\n\n#{CLEAN}# a \"remark\n,,,\n"),
         format!("# ID and TIME as dosed\n{}", CLEAN.replace(',', " ")),
+        format!("sep=;\n{european}"),
+        CLEAN.replace("DV\n", "DV\n,h,mg,(µg/L)\n"),
+        CLEAN.replace(",100,", ",\u{a0}100\u{a0},"),
         european,
         marked.to_owned(),
     ] {
@@ -50,10 +54,10 @@ fn every_way_of_saving_gives_the_same_clean_copy() {
 #[test]
 fn a_workbook_is_read_like_text_but_its_clock_times_are_refused() {
     let saved = |time_format: &str| {
-        let mut workbook = rust_xlsxwriter::Workbook::new();
+        let mut workbook = Workbook::new();
         workbook.add_worksheet().write(0, 0, "Notes").unwrap();
         let sheet = workbook.add_worksheet();
-        let format = rust_xlsxwriter::Format::new().set_num_format(time_format);
+        let format = Format::new().set_num_format(time_format);
         sheet.write_row(1, 0, ["id", "time", "amt", "dv"]).unwrap();
         sheet.write_row(2, 0, [1, 0, 100]).unwrap();
         sheet.write(3, 0, 1).unwrap().write(3, 3, 2.25).unwrap();
@@ -65,7 +69,74 @@ fn a_workbook_is_read_like_text_but_its_clock_times_are_refused() {
         "ID,TIME,AMT,DV,EVID,MDV\n1,0,100,.,1,1\n1,0.5,.,2.25,0,0\n"
     );
     let with_clock = DataSet::parse(&saved("hh:mm")).unwrap();
-    assert!(with_clock.summary.error().unwrap().to_string().starts_with("Row 4: TIME is `(a date"));
+    assert!(with_clock.summary.error().unwrap().to_string().starts_with("Row 4: TIME is `12:00"));
+}
+
+fn workbook_error(change: impl Fn(&mut Workbook) -> Result<(), XlsxError>) -> String {
+    let mut workbook = Workbook::new();
+    let sheet = workbook.add_worksheet();
+    sheet.write_row(0, 0, ["ID", "TIME", "AMT", "DV", "DATE"]).unwrap();
+    sheet.write_row_matrix(1, 0, [[1.0, 8.0, 1.125, 0.0], [1.0, 9.5, 0.0, 2.5]]).unwrap();
+    change(&mut workbook).unwrap();
+    match DataSet::parse(&workbook.save_to_buffer().unwrap()) {
+        Ok(data) => data.summary.error().map(Problem::to_string).unwrap_or_default(),
+        Err(refusal) => refusal.to_string(),
+    }
+}
+
+#[test]
+fn a_workbook_hides_no_doubt() {
+    let typed =
+        |text| workbook_error(|book| book.worksheet_from_index(0)?.write(1, 2, text).map(drop));
+    assert_eq!([typed("1000"), typed("1.5"), typed("1,5")], ["", "", ""]);
+    assert!(typed("1.000").starts_with("Row 2: AMT is `1.000`, whose point may group"));
+
+    let two_days = workbook_error(|book| {
+        let (sheet, date) = (book.worksheet_from_index(0)?, Format::new().set_num_format("d/m/yy"));
+        sheet.write_column_with_format(1, 4, [46_000, 46_001], &date).map(drop)
+    });
+    assert!(two_days.starts_with("Row 3: DATE changes"), "{two_days}");
+
+    let with_second_sheet = |is_hidden| {
+        workbook_error(|book| {
+            book.add_worksheet().set_hidden(is_hidden).write_row(0, 0, ["ID", "TIME"]).map(drop)
+        })
+    };
+    assert!(with_second_sheet(false).contains("both hold a data set"));
+    assert_eq!(with_second_sheet(true), "");
+}
+
+#[test]
+fn numbers_reach_a_script_as_numbers() {
+    let expected = "ID,TIME,AMT,DV,EVID,MDV\n1,-0.5,1200.5,.,1,1\n1,1,.,.,2,1\n1,2,.,2.5,0,0\n";
+    for saved in [
+        "ID;TIME;AMT;DV;EVID;MDV\n1;−0,5;1.200,5;;1;1\n1;1;;<LLOQ;0;1\n1;2;;2,5;0;0",
+        "ID;TIME;AMT;DV;EVID;MDV\n1;–0,5;1\u{202f}200,5;;1;1\n1;1;;BQL;0;1\n1;2;;2,5;0;0",
+        "ID;TIME;AMT;DV;EVID;MDV\n1;-0.5;1'200.5;;1;1\n1;1;;;0;1\n1;2;;2.5;0;0",
+        "ID,TIME,AMT,DV,EVID,MDV\n1,-0.5,\"1,200.5\",,1,1\n1,1,,,0,1\n1,2,,2.5,0,0",
+    ] {
+        assert_eq!(clean_copy(saved.as_bytes()), expected, "{saved}");
+    }
+}
+
+#[test]
+fn another_encoding_matters_only_in_the_data() {
+    let error =
+        |bytes: &[u8]| DataSet::parse(bytes).unwrap().summary.error().map(Problem::to_string);
+    assert_eq!(error(b"ID,TIME,AMT,DV (\xb5g/L)\n1,0,5,.\n1,1,.,2"), None);
+    let two_names = error(b"ID,TIME,AMT,DV\nM\xfcller,0,5,.\nM\xf6ller,1,.,2").unwrap();
+    assert!(two_names.starts_with("Row 2: ID holds a character that is not UTF-8"), "{two_names}");
+}
+
+#[test]
+fn text_that_nonmem_would_misread_is_refused() {
+    let check = |id, race| {
+        parse(&format!("ID,RACE,TIME,AMT,DV\n{id},{race},0,5,.\n{id},{race},1,.,2"))
+            .check_for_nonmem()
+    };
+    assert!(check("1", "Asian").is_ok());
+    assert!(check("S1", "Asian").unwrap_err().to_string().contains("recode ID"));
+    assert!(check("1", "South Asian").unwrap_err().to_string().contains("recode RACE"));
 }
 
 #[test]
@@ -132,6 +203,9 @@ fn each_fault_is_named_with_its_row() {
         ("ID TIME AMT DV WT\n1 0 1.000 . 70,5\n1 1 0 2 70,5", "Row 2: AMT is `1.000`, whose"),
         ("ID;TIME;AMT;DV\n1;0;5;.\n1;0.5;0;2,5\n1;1;0;2", "Row 3: DV is `2,5`"),
         ("ID,TIME,AMT,DV,VISITS\n1,0,\"1,000\",.,\"1,2\"\n1,1,0,2,1", "Row 2: AMT is `1,000`"),
+        ("ID;TIME;AMT;DV;BW\n1;0;5;.;1.200\n1;1;0;2;1.200", "Row 2: BW is `1.200`, whose"),
+        ("ID,TIME,AMT,DV\n1,0,\"1.200,5\",.\n1,1,0,2", "Row 2: AMT is `1.200,5`"),
+        ("ID TIME AMT DV\nA 8:00 . .\nA 1 0 2", "Row 2: TIME is `8:00`"),
         ("ID TIME AMT DV\n1.1 0 5 .\n1.10 1 0 2", "Row 3: The IDs `1.1` and `1.10`"),
         ("ID DAT2 TIME AMT DV\n1 1 8 5 .\n1 2 9 0 2", "Row 3: DAT2 changes"),
         ("ID TIME AMT DV RATE\n1 0 5 . -5\n1 1 0 2 0", "Row 2: RATE is -5"),

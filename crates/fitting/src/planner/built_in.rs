@@ -1,19 +1,19 @@
 //! The planner that needs no language model.
 
-use anyhow::{Result, anyhow};
+use anyhow::{Context as _, Result};
 
 use super::{Move, Start};
 use crate::engine::Fit;
 use crate::job::Ending;
 use crate::{Analysis, Attempt, Engine, Plan};
 
-pub(crate) const NAME: &str = "built-in";
+const NAME: &str = "built-in";
 /// A smaller difference in BIC is weak evidence.
 const CLEAR_DIFFERENCE: f64 = 2.0;
 
 pub(crate) fn next(analysis: &Analysis) -> Result<Move> {
     let (engine, start) = (analysis.task.engine, analysis.setup()?.start.as_ref());
-    let start = start.map_err(|why| anyhow!("{}", beyond_it(why)))?;
+    let start = start.context("the data give the built-in planner no start")?;
     let candidates: &[usize] = match engine {
         Engine::Nlmixr2 => &[1, 2],
         Engine::Nonmem if start.expects_two_compartments => &[2],
@@ -50,14 +50,6 @@ pub(crate) fn next(analysis: &Analysis) -> Result<Move> {
             Ok(Move::GiveUp(format!("{shortfall}, and only a language model could repair that")))
         }
     }
-}
-
-/// Why a thread cannot start without a language model.
-pub(crate) fn beyond_it(why: &str) -> String {
-    let why = why.trim_end_matches('.');
-    format!(
-        "the built-in planner cannot fit this, since {why}. Start again with other data, or with --model"
-    )
 }
 
 fn opening(analysis: &Analysis, start: &Start) -> String {

@@ -53,9 +53,7 @@ pub(crate) fn request(analysis: &Analysis, prompts: &Prompts) -> Result<Request>
     let (engine, setup) = (analysis.task.engine, analysis.setup()?);
     let mut parts = vec![tagged("task", analysis.task.title())];
     parts.extend(setup.data.iter().map(|file| tagged("data", &file.to_string())));
-    if let Some(example) =
-        setup.start.as_ref().ok().and_then(|start| start.script(engine, &[1]).ok())
-    {
+    if let Some(example) = setup.start.as_ref().and_then(|start| start.script(engine, &[1]).ok()) {
         parts.push(tagged("example", &example));
     }
     for done in 0..=analysis.attempts.len() {

@@ -50,7 +50,11 @@ impl Start {
     fn model(&self, compartments: usize) -> Result<LinearModel> {
         let variances = self.typical_for(1).into_iter().map(|(kind, _)| (kind, STARTING_VARIANCE));
         let (typical, variances) = (self.typical_for(compartments), Vec::from_iter(variances));
-        Ok(LinearModel::from_initial_estimates(&typical, &variances, &[self.error])?)
+        Ok(LinearModel::from_initial_estimates(
+            &typical,
+            &variances,
+            &[(self.error, self.error_sd)],
+        )?)
     }
 
     fn for_nlmixr2(&self, compartments: &[usize]) -> Result<String> {

@@ -36,8 +36,8 @@ pub struct Start {
     pub(super) columns: Vec<String>,
     /// For two compartments. One compartment uses those that it has.
     pub(super) typical: BTreeMap<ParameterKind, f64>,
-    /// The kind of residual error, and its standard deviation.
-    pub(super) error: (ResidualKind, f64),
+    pub(super) error: ResidualKind,
+    pub(super) error_sd: f64,
     /// Whether the library model has a second compartment.
     pub(super) expects_two_compartments: bool,
     /// What was assumed, and why.
@@ -74,7 +74,7 @@ impl Start {
             || data.subjects().any(is_observed_before_dosing);
         let middle =
             median(of(Kind::Observation).map(|event| event.value).filter(|&value| value > 0.0));
-        let (error, why_this_error) = match middle.filter(|_| has_zeros) {
+        let ((error, error_sd), why_this_error) = match middle.filter(|_| has_zeros) {
             Some(middle) => (
                 (ResidualKind::Additive, significant(0.2 * middle, 2)),
                 "additive, since some observations are zero or come before any dose",
@@ -95,6 +95,7 @@ impl Start {
             columns: data.clean_columns().into_iter().map(String::from).collect(),
             typical,
             error,
+            error_sd,
             expects_two_compartments: library.is_some_and(|model| model.parameter(Q).is_some()),
             reasons: format!(
                 "Doses are taken as {route}, because {because}. The residual error is \
@@ -216,11 +217,11 @@ mod tests {
     fn values_and_route_come_from_the_shape_of_the_data() {
         let falling = start(FALLING, &Task::default()).unwrap();
         assert_eq!((falling.typical[&V], falling.typical[&CL]), (12.5, 4.33));
-        assert_eq!((falling.typical.get(&Ka), falling.error.0), (None, ResidualKind::Proportional));
+        assert_eq!((falling.typical.get(&Ka), falling.error), (None, ResidualKind::Proportional));
 
         let rising = "1 0 100 . 1 20\n1 0 0 0 1 20\n1 1 0 5 1 20\n1 2 0 8 1 20\n1 9 0 4 1 20";
         let rising = start(rising, &Task::default()).unwrap();
-        assert_eq!((rising.typical[&Ka], rising.error.0), (1.25, ResidualKind::Additive));
+        assert_eq!((rising.typical[&Ka], rising.error), (1.25, ResidualKind::Additive));
     }
 
     #[test]

@@ -12,17 +12,20 @@ use serde::{Deserialize, Serialize};
 
 use super::state::AnalysisUpdate;
 use super::{Analysis, Deps, Task, Terms, blocking};
-use crate::Planner;
 use crate::data::{DataSet, Summary};
 use crate::job::{Launch, Sandbox};
-use crate::planner::{Start, built_in};
+use crate::planner::Start;
+use crate::{Engine, Planner};
+
+/// `data` lists the rest.
+pub(super) const MOST_WARNINGS: usize = 5;
 
 /// What was found out before the first plan.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Setup {
     pub data: Vec<DataFile>,
-    /// Where a fit can start, or why code cannot tell.
-    pub start: Result<Start, String>,
+    /// Where a fit can start, if code can tell.
+    pub start: Option<Start>,
     pub terms: Terms,
 }
 
@@ -31,9 +34,17 @@ pub struct Setup {
 pub struct DataFile {
     #[serde(flatten)]
     pub stored: StoredFile,
-    /// A sound data set is given as its clean copy, with this summary. Any other file is given as
-    /// it is, with what was found wrong.
-    pub summary: Result<Summary, String>,
+    #[serde(flatten)]
+    pub contents: Contents,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Contents {
+    /// A sound data set is given as its clean copy.
+    Summary(Summary),
+    /// Any other file is given as it is, with what was found wrong.
+    Fault(String),
 }
 
 pub(super) async fn prepare(ctx: Ctx<Deps>, analysis: Arc<Analysis>) -> Result<AnalysisUpdate> {
@@ -48,13 +59,19 @@ pub(super) async fn prepare(ctx: Ctx<Deps>, analysis: Arc<Analysis>) -> Result<A
         }
     }
     let data: Vec<_> = data.into_values().collect();
-    let start = match (starts.pop(), &data[0].summary) {
+    let start = match (starts.pop(), &data[0].contents) {
         (Some(start), _) if starts.is_empty() => start,
-        (None, Err(fault)) => Err(format!("{} is no data set: {fault}", data[0].stored.file)),
+        (None, Contents::Fault(fault)) => {
+            Err(format!("{} is no data set: {fault}", data[0].stored.file))
+        }
         _ => Err("there is more than one data set".to_owned()),
     };
     if let (Planner::BuiltIn, Err(why)) = (planner, &start) {
-        bail!(built_in::beyond_it(why));
+        let why = why.trim_end_matches('.');
+        bail!(
+            "the built-in planner cannot fit this, since {why}. Start again with other data, or \
+             with --model"
+        );
     }
 
     let terms = Terms::of(&find_engine(&ctx, task).await?);
@@ -64,7 +81,7 @@ pub(super) async fn prepare(ctx: Ctx<Deps>, analysis: Arc<Analysis>) -> Result<A
     let folder = new_folder(&ctx.deps().settings.runs, &ctx.thread().to_string());
     let folder = folder
         .with_context(|| format!("cannot write in {}", ctx.deps().settings.runs.display()))?;
-    let update = Analysis::update().folder(folder).setup(Setup { data, start, terms });
+    let update = Analysis::update().folder(folder).setup(Setup { data, start: start.ok(), terms });
     // From here on the state describes patients.
     Ok(update.privacy(Privacy::patient_data()))
 }
@@ -81,8 +98,10 @@ async fn examine(
     task: &Task,
 ) -> Result<(DataFile, Option<Result<Start, String>>)> {
     let (name, bytes) = (plain_name(&original.file), original.read(ctx.store()).await?);
-    let as_it_is =
-        |fault| DataFile { stored: StoredFile::new(&name, original.sha256), summary: Err(fault) };
+    let as_it_is = |fault| DataFile {
+        stored: StoredFile::new(&name, original.sha256),
+        contents: Contents::Fault(fault),
+    };
     let data = match blocking(move || DataSet::parse(&bytes)).await {
         Ok(data) => data,
         Err(fault) => return Ok((as_it_is(format!("{fault:#}")), None)),
@@ -91,10 +110,16 @@ async fn examine(
         let why = format!("{name} has errors, which `data` lists. The first is: {error}");
         return Ok((as_it_is(error.to_string()), Some(Err(why))));
     }
+    if task.engine == Engine::Nonmem {
+        data.check_for_nonmem()?;
+    }
+    for warning in data.summary().warnings().take(MOST_WARNINGS) {
+        ctx.progress(format!("Check {}: {warning}", original.file)).await;
+    }
     let name = Path::new(&name).with_extension("csv").display().to_string();
     let start = Start::new(&name, &data, task).map_err(|why| why.to_string());
     let stored = StoredFile::put(ctx.store(), &name, data.to_csv()?).await?;
-    Ok((DataFile { stored, summary: Ok(data.summary().clone()) }, Some(start)))
+    Ok((DataFile { stored, contents: Contents::Summary(data.summary().clone()) }, Some(start)))
 }
 
 /// A name that is safe both in a path and in code.
@@ -132,13 +157,13 @@ fn new_folder(runs: &Path, thread: &str) -> io::Result<PathBuf> {
 impl fmt::Display for DataFile {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let file = &self.stored.file;
-        match &self.summary {
-            Ok(summary) => write!(
+        match &self.contents {
+            Contents::Summary(summary) => write!(
                 f,
                 "../data/{file} is CSV, with `.` for a missing value. It has the columns below, \
                  except that EVID and MDV are always there, as the last two.\n{summary}"
             ),
-            Err(fault) => write!(
+            Contents::Fault(fault) => write!(
                 f,
                 "../data/{file} is as the person gave it. It is no sound NONMEM-style data set: {fault}"
             ),

@@ -7,6 +7,7 @@ use pk_nodes::library::{self, Entry};
 use pk_runtime::Fatal;
 use pk_runtime::prelude::*;
 
+use super::prepare::{Contents, MOST_WARNINGS};
 use super::state::AnalysisUpdate;
 use super::{Analysis, Attempt, Deps, Task};
 use crate::Planner;
@@ -123,13 +124,22 @@ impl fmt::Display for Analysis {
             writeln!(f, "Not read    \"{}\", since no language model is set", self.task.title())?;
         }
         for file in self.setup.iter().flat_map(|setup| &setup.data) {
-            let counts = file.summary.as_ref().map(|summary| summary.counts());
-            writeln!(
-                f,
-                "Data        {}: {}",
-                file.stored.file,
-                counts.unwrap_or_else(String::clone)
-            )?;
+            let name = &file.stored.file;
+            match &file.contents {
+                Contents::Fault(fault) => writeln!(f, "Data        {name}: {fault}")?,
+                Contents::Summary(summary) => {
+                    writeln!(f, "Data        {name}: {}", summary.counts())?;
+                    for warning in summary.warnings().take(MOST_WARNINGS) {
+                        writeln!(f, "Warning     {warning}")?;
+                    }
+                }
+            }
+        }
+        // With nobody asked, this is the only place where the planner's choices are seen.
+        if let (Planner::BuiltIn, true, [first, ..]) =
+            (self.planner, self.task.unattended, &self.attempts[..])
+        {
+            writeln!(f, "Plan        {}", first.plan.reasoning)?;
         }
         for (number, Attempt { plan, folder, ending, .. }) in (1..).zip(&self.attempts) {
             let edited = plan.edited_by.as_ref().map(|by| format!(" and {by}")).unwrap_or_default();

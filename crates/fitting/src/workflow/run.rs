@@ -12,7 +12,7 @@ use pk_runtime::prelude::*;
 use pk_runtime::{Digest, EffectKey, StoredFile};
 use serde::{Deserialize, Serialize};
 
-use super::prepare::{Setup, find_engine};
+use super::prepare::{Contents, DataFile, Setup, find_engine};
 use super::state::AnalysisUpdate;
 use super::{Analysis, Attempt, Deps, Terms};
 use crate::engine::Fit;
@@ -135,8 +135,10 @@ fn last_words(job: &Job) -> String {
 
 /// An engine that drops rows unasked gives estimates for other data than the user has in mind.
 fn miscount(fit: &Fit, setup: &Setup) -> Option<String> {
-    let [only] = &setup.data[..] else { return None };
-    let (used, there) = (fit.observations?, only.summary.as_ref().ok()?.observations);
+    let [DataFile { contents: Contents::Summary(summary), .. }] = &setup.data[..] else {
+        return None;
+    };
+    let (used, there) = (fit.observations?, summary.observations);
     (used != there).then(|| format!("the fit used {used} observations, but the data have {there}"))
 }
 

@@ -51,6 +51,10 @@ pub(super) fn of_status(
         Some("false") => false,
         _ => wire.is_passing(status.as_u16()),
     };
+    if status.is_redirection() {
+        let message = format!("HTTP {status}, which is never followed; set the final base URL");
+        return LlmError::new(ErrorKind::BadRequest, message);
+    }
     let by_status = match status.as_u16() {
         429 if is_passing => ErrorKind::RateLimited,
         _ if is_passing => ErrorKind::Unavailable,

@@ -14,8 +14,9 @@ use tokio::time::timeout;
 
 use crate::{
     ErrorKind, LlmError,
+    listener::Listener,
     transport::root_cause,
-    wire::{self, Answer, Call, OnText, Parts, Wire},
+    wire::{self, Answer, Call, Parts, Wire},
 };
 
 /// How long a server may take to send its usage and close, once the answer has ended.
@@ -66,11 +67,11 @@ pub(crate) async fn send(
 pub(crate) async fn receive(
     response: Response,
     call: &Call<'_>,
-    on_text: &mut OnText<'_>,
+    listener: &mut Listener<'_>,
 ) -> Result<Answer, LlmError> {
     let wire = wire::of(call.model.provider);
     let reply = if call.is_streamed {
-        read_stream(response, wire, on_text).await?
+        read_stream(response, wire, listener).await?
     } else {
         events::parse_json(&whole_body(response).await?)?
     };
@@ -80,17 +81,19 @@ pub(crate) async fn receive(
 async fn read_stream(
     response: Response,
     wire: &dyn Wire,
-    on_text: &mut OnText<'_>,
+    listener: &mut Listener<'_>,
 ) -> Result<Value, LlmError> {
     let mut events = events::split(chunks(response), wire.framing());
     let mut parts = Parts::default();
     while !parts.has_ended {
         let event = events.try_next().await?.ok_or_else(|| broke_off("the stream ended early"))?;
-        wire.absorb(event, &mut parts, on_text)?;
+        wire.absorb(event, &mut parts)?;
+        listener.hear(&parts.news);
+        parts.news.clear();
     }
     // Bedrock sends its usage after the end, and only a drained connection can be used again.
     while let Ok(Ok(Some(event))) = timeout(CLOSING_TIME, events.try_next()).await {
-        wire.absorb(event, &mut parts, on_text)?;
+        wire.absorb(event, &mut parts)?;
     }
     Ok(wire.assemble(parts))
 }

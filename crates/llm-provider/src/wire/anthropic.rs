@@ -69,12 +69,7 @@ impl Wire for Messages {
         }
     }
 
-    fn absorb(
-        &self,
-        event: Value,
-        parts: &mut Parts,
-        on_text: &mut OnText,
-    ) -> Result<(), LlmError> {
+    fn absorb(&self, event: Value, parts: &mut Parts) -> Result<(), LlmError> {
         let delta = &event["delta"];
         match text(&event["type"]) {
             "message_start" => parts.head = event["message"].clone(),
@@ -90,7 +85,7 @@ impl Wire for Messages {
                     }
                 }
                 if delta["type"] == "text_delta" {
-                    on_text(text(&delta["text"]));
+                    parts.news += text(&delta["text"]);
                 }
             }
             "message_delta" => {

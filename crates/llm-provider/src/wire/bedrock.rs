@@ -74,12 +74,7 @@ impl Wire for Converse {
         }
     }
 
-    fn absorb(
-        &self,
-        event: Value,
-        parts: &mut Parts,
-        on_text: &mut OnText,
-    ) -> Result<(), LlmError> {
+    fn absorb(&self, event: Value, parts: &mut Parts) -> Result<(), LlmError> {
         for (kind, payload) in event.as_object().into_iter().flatten() {
             match kind.as_str() {
                 "contentBlockStart" => {
@@ -98,7 +93,7 @@ impl Wire for Converse {
                         && !piece.is_empty()
                     {
                         append(at(&mut block.value, &["text"]), said);
-                        on_text(piece);
+                        parts.news += piece;
                     }
                 }
                 "messageStop" | "metadata" => {

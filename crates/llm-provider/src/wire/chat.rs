@@ -76,12 +76,7 @@ impl Wire for ChatCompletions {
         }
     }
 
-    fn absorb(
-        &self,
-        event: Value,
-        parts: &mut Parts,
-        on_text: &mut OnText,
-    ) -> Result<(), LlmError> {
+    fn absorb(&self, event: Value, parts: &mut Parts) -> Result<(), LlmError> {
         if !event["error"].is_null() {
             return Err(failure::in_reply(&event));
         }
@@ -97,7 +92,7 @@ impl Wire for ChatCompletions {
                 "tool_calls" => list(piece).iter().for_each(|piece| absorb_tool_call(parts, piece)),
                 "content" => {
                     append_content(at(&mut parts.head, &["message", "content"]), piece);
-                    on_text(&content_text(piece));
+                    parts.news += &content_text(piece);
                 }
                 _ => append(at(&mut parts.head, &["message", field]), piece),
             }

@@ -73,17 +73,12 @@ impl Wire for Interactions {
         }
     }
 
-    fn absorb(
-        &self,
-        event: Value,
-        parts: &mut Parts,
-        on_text: &mut OnText,
-    ) -> Result<(), LlmError> {
+    fn absorb(&self, event: Value, parts: &mut Parts) -> Result<(), LlmError> {
         let delta = &event["delta"];
         match text(&event["event_type"]) {
             "step.start" => {
                 if event["step"]["type"] == "model_output" {
-                    on_text(&text_blocks(&event["step"]["content"]));
+                    parts.news += &text_blocks(&event["step"]["content"]);
                 }
                 parts.item(&event["index"]).value = event["step"].clone();
             }
@@ -92,7 +87,7 @@ impl Wire for Interactions {
                 match text(&delta["type"]) {
                     "text" => {
                         append_block(at(&mut step.value, &["content"]), delta);
-                        on_text(text(&delta["text"]));
+                        parts.news += text(&delta["text"]);
                     }
                     "thought_summary" => {
                         append_block(at(&mut step.value, &["summary"]), &delta["content"])

@@ -17,9 +17,6 @@ pub(crate) use parts::Parts;
 /// The name under which an output schema is sent.
 const SCHEMA_NAME: &str = "answer";
 
-/// Receives an answer's text as it is written.
-pub(crate) type OnText<'a> = dyn FnMut(&str) + Send + 'a;
-
 /// One provider's wire format.
 pub(crate) trait Wire: Sync {
     /// What follows the base URL, whose own path is `base_path`.
@@ -32,8 +29,7 @@ pub(crate) trait Wire: Sync {
     fn read(&self, reply: &Value) -> Answer;
 
     /// Takes in one event of a stream.
-    fn absorb(&self, event: Value, parts: &mut Parts, on_text: &mut OnText)
-    -> Result<(), LlmError>;
+    fn absorb(&self, event: Value, parts: &mut Parts) -> Result<(), LlmError>;
 
     /// The reply that a finished stream amounts to, so that [`Wire::read`] serves both.
     fn assemble(&self, parts: Parts) -> Value;

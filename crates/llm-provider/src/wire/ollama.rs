@@ -68,12 +68,7 @@ impl Wire for Chat {
         }
     }
 
-    fn absorb(
-        &self,
-        mut event: Value,
-        parts: &mut Parts,
-        on_text: &mut OnText,
-    ) -> Result<(), LlmError> {
+    fn absorb(&self, mut event: Value, parts: &mut Parts) -> Result<(), LlmError> {
         if !event["error"].is_null() {
             return Err(failure::in_reply(&event));
         }
@@ -83,7 +78,7 @@ impl Wire for Chat {
         {
             append(at(&mut parts.head, &["message", field]), piece);
         }
-        on_text(text(&message["content"]));
+        parts.news += text(&message["content"]);
         if event["done"] == true {
             update(&mut parts.head, &event);
             parts.has_ended = true;

@@ -63,12 +63,7 @@ impl Wire for Responses {
         }
     }
 
-    fn absorb(
-        &self,
-        mut event: Value,
-        parts: &mut Parts,
-        on_text: &mut OnText,
-    ) -> Result<(), LlmError> {
+    fn absorb(&self, mut event: Value, parts: &mut Parts) -> Result<(), LlmError> {
         match text(&event["type"]) {
             "response.output_item.added" => {
                 parts.item(&event["output_index"]).value = event["item"].clone()
@@ -76,7 +71,7 @@ impl Wire for Responses {
             "response.output_text.delta"
                 if !is_commentary(&parts.item(&event["output_index"]).value) =>
             {
-                on_text(text(&event["delta"]));
+                parts.news += text(&event["delta"]);
             }
             // Each of these carries the whole reply.
             "response.completed" | "response.incomplete" | "response.failed" => {

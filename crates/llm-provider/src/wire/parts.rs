@@ -13,6 +13,8 @@ pub(crate) struct Parts {
     pub(super) head: Value,
     /// Content blocks, steps or tool calls, by their index in the stream.
     pub(super) items: BTreeMap<u64, Item>,
+    /// The answer's text that has not been shown yet.
+    pub news: String,
     /// Whether the provider's terminal event has come.
     pub has_ended: bool,
 }

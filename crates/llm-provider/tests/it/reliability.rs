@@ -316,3 +316,16 @@ async fn a_malformed_conversation_is_never_sent() {
     }
     assert_eq!(mock.requests().len(), 1);
 }
+
+#[tokio::test]
+async fn a_long_prompt_reaches_ollama_only_by_its_own_api() {
+    let indirect = [
+        ("LLM_MODEL", "openai_compatible:qwen3"),
+        ("OPENAI_COMPATIBLE_BASE_URL", "http://127.0.0.1:11434/v1"),
+        // Were the guard to fail, the call would still not be made.
+        ("PK_AGENT_BUDGET_TOKENS", "0"),
+    ];
+    let paper = pk_llm_provider::Request::new("A long paper. ".repeat(2000));
+    let refusal = llm(&settings(&[], indirect, "")).complete(&paper).await.unwrap_err();
+    assert!(refusal.to_string().ends_with("choose the model as ollama:qwen3"), "{refusal}");
+}

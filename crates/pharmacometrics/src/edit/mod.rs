@@ -14,7 +14,6 @@ use pk_schemas::{
 
 pub use setting::SettingError;
 use setting::{Change, Setting};
-#[cfg(feature = "export")]
 pub(crate) use simplify::{
     does_without_effect, scaling_of, simplification_name, unsupported_absorption,
 };

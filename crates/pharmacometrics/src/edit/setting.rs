@@ -58,7 +58,9 @@ pub enum SettingError {
     #[error("the value must be {0}")]
     Value(&'static str),
     /// The number has two readings.
-    #[error("the number could mean {0} or {1}; write it with no commas or spaces")]
+    #[error(
+        "the number could mean {0} or {1}; write it with a decimal point, and no commas or spaces"
+    )]
     Ambiguous(f64, f64),
     /// The unit is missing, unknown or of the wrong dimension.
     #[error(transparent)]
@@ -96,6 +98,8 @@ impl Setting {
     }
 
     pub(super) fn parse(text: &str) -> Result<Self, SettingError> {
+        // cmd hands single quotes on, and word processors curl them.
+        let text = text.trim_matches(['\'', '‘', '’', '“', '”']).replace('\u{a0}', " ");
         let (name, value) = text.split_once('=').ok_or(SettingError::Syntax)?;
         let (name, value) = (name.trim(), value.trim());
         if name.is_empty() || value.is_empty() {
@@ -165,7 +169,9 @@ pub(super) fn leading_number<'a>(
     expected: &'static str,
 ) -> Result<(f64, &'a str), SettingError> {
     let (number, length) = Number::parse_prefix(text).ok_or(SettingError::Value(expected))?;
-    match number.alternative {
+    // In a paper `4,5` may be a list, but here only one number can stand.
+    let is_a_list = |first: &f64| text[..length].contains(',') && *first == number.value.trunc();
+    match number.alternative.filter(|other| !is_a_list(other)) {
         Some(other) => Err(SettingError::Ambiguous(number.value, other)),
         None => Ok((number.value, text[length..].trim())),
     }

@@ -96,7 +96,6 @@ pub(super) fn remove_effects(
 }
 
 /// Whether a reviewer took out the effect of the covariate in this column.
-#[cfg(feature = "export")]
 pub(crate) fn does_without_effect(model: &PkModel, on: ParameterKind, of: &str) -> bool {
     let ending = format!(" on {on}");
     let gone = model.simplifications.iter().filter_map(|s| s.without.strip_prefix(EFFECT_OF));

@@ -176,6 +176,7 @@ fn no_weight_exponents(reference_kg: Option<f64>, obstacles: &mut Obstacles) {
             "KG".to_owned(),
         ),
     };
+    let problem = problem + " Theory-based allometry has 0.75 for clearances and 1 for volumes.";
     let choices = [&*format!("allometry=CL_EXPONENT V_EXPONENT at {kg}"), "simplify=body_size"];
     obstacles.add(Concern::Covariate(WEIGHT.to_owned()), problem, &choices);
 }

@@ -94,6 +94,11 @@ impl Effect {
 impl LinearModel {
     /// The whole of a paper's model, or all that a person must decide first.
     pub fn new(paper: &PkModel) -> Result<Self, Refusal> {
+        Self::as_far_as_needed(paper, |concern| *concern != Concern::Nlmixr2)
+    }
+
+    /// The same, but it also refuses what nlmixr2 would fit wrongly.
+    pub fn for_nlmixr2(paper: &PkModel) -> Result<Self, Refusal> {
         Self::as_far_as_needed(paper, |_| true)
     }
 

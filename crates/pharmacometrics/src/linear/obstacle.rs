@@ -31,6 +31,8 @@ pub(crate) enum Concern {
     Covariate(String),
     Variability,
     Residual,
+    /// Nothing but a fit by nlmixr2.
+    Nlmixr2,
 }
 
 #[derive(Default)]

@@ -117,7 +117,7 @@ fn block_of_one(
             let source = format!("IIV on {on} (a variance): {printed}, from {evidence}.{how}");
             Some(Block { on: vec![*on], rows: vec![vec![variance]], sources: vec![source] })
         }
-        Err(Doubt::Formula) => refuse(NO_FORMULA.into(), &FORMULAS),
+        Err(Doubt::Formula) => refuse(no_formula(paper), &FORMULAS),
         Err(Doubt::Scale) => {
             let unclear = paper
                 .variability
@@ -126,16 +126,28 @@ fn block_of_one(
             let list: Vec<_> =
                 unclear.map(|v| format!("{} on {}", v.printed.value, v.on)).collect();
             let problem = format!("The scale of the IIV is not stated: {}.", list.join(", "));
-            refuse(
-                problem,
-                &["IIV=variance", "IIV=sd", "IIV=cv% & cv=FORMULA", "simplify=variability"],
-            )
+            let as_cv = if paper.cv_formula.is_some() { "IIV=cv%" } else { "IIV=cv% & cv=FORMULA" };
+            refuse(problem, &["IIV=variance", "IIV=sd", as_cv, "simplify=variability"])
         }
     }
 }
 
-pub(super) const NO_FORMULA: &str = "Variability is given as CV%, and the paper's formula for it was not found: \
-    sqrt(exp(variance) - 1) is log_normal, and sqrt(variance) is approximate.";
+/// The largest CV shows how much the choice matters.
+pub(super) fn no_formula(paper: &PkModel) -> String {
+    let spreads = paper.variability.iter().map(|effect| &effect.printed);
+    let spreads = spreads.chain(paper.residual.iter().map(|term| &term.printed));
+    let percents = spreads.filter(|spread| spread.scale == Scale::CvPercent);
+    let largest = percents.map(|spread| spread.value).fold(0.0, f64::max);
+    let squared = (largest / 100.0).powi(2);
+    format!(
+        "Variability is given as CV%, and the paper's formula for it was not found. {largest}% is a \
+         variance of {} if CV = sqrt(exp(variance) - 1), which is log_normal, and of {} if \
+         CV = sqrt(variance), which is approximate.",
+        significant(squared.ln_1p(), 3),
+        significant(squared, 3)
+    )
+}
+
 pub(super) const FORMULAS: [&str; 2] = ["cv=log_normal", "cv=approximate"];
 
 /// Why a printed spread gives no variance.

@@ -1,8 +1,10 @@
 //! The residual error, as standard deviations.
 
-use pk_schemas::{Dimension, PkModel, Residual, ResidualKind, Scale, Unit, significant};
+use pk_schemas::{
+    Dimension, ParameterKind, PkModel, Residual, ResidualKind, Scale, Unit, significant,
+};
 
-use super::random::{self, FORMULAS, NO_FORMULA};
+use super::random::{self, FORMULAS, no_formula};
 use super::{Concern, LinearModel, Obstacles};
 
 /// One term of the error. Its kind is never [`ResidualKind::Unclear`].
@@ -24,6 +26,28 @@ pub(super) fn add(model: &mut LinearModel, paper: &PkModel, obstacles: &mut Obst
         let choices = ["residual.exponential=proportional", "simplify=residual"];
         obstacles.add(Concern::Residual, problem, &choices);
     }
+    doubt_varying_lag(model, paper, obstacles);
+}
+
+/// A subject's lag can move up to a sample, whose prediction is then zero. If the error vanishes
+/// with it, FOCEi in nlmixr2 5.0 finds a false optimum there, and reports no fault.
+fn doubt_varying_lag(model: &LinearModel, paper: &PkModel, obstacles: &mut Obstacles) {
+    let has_additive = paper.residual.iter().any(|term| {
+        term.printed.value != 0.0
+            && matches!(term.kind, ResidualKind::Additive | ResidualKind::Unclear)
+    });
+    let Some(only) = model.residual.first().filter(|_| !has_additive) else { return };
+    if model.varying().any(|on| on == ParameterKind::Tlag) {
+        let problem = "nlmixr2 fits IIV on the lag time wrongly unless the error has an additive \
+            part. Add one, such as half the limit of quantification; NONMEM needs no change.";
+        let additive = match only.kind {
+            ResidualKind::Exponential => {
+                "residual.exponential=proportional & residual.additive=NUMBER UNIT sd"
+            }
+            _ => "residual.additive=NUMBER UNIT sd",
+        };
+        obstacles.add(Concern::Nlmixr2, problem, &[additive, "IIV.tlag=none", "simplify=residual"]);
+    }
 }
 
 fn convert(
@@ -40,7 +64,12 @@ fn convert(
     };
     let (value, remove) = (printed.value, format!("residual.{kind}=none"));
     let unit = if *kind == ResidualKind::Additive { " UNIT" } else { "" };
-    let restate = |number: &str| format!("residual.{kind}={number}{unit} SCALE");
+    let scale = match printed.scale {
+        Scale::Sd => "sd",
+        Scale::Variance => "variance",
+        _ => "SCALE",
+    };
+    let restate = |number: &str| format!("residual.{kind}={number}{unit} {scale}");
     let concentration = printed.unit.as_deref().and_then(concentration_unit);
     let (sd, how) = match (kind, printed.scale) {
         (ResidualKind::Unclear, _) => {
@@ -69,10 +98,14 @@ fn convert(
         (_, Scale::Unclear | Scale::Correlation) => {
             let choices = ["sd", "variance", "cv%"].map(|scale| format!("residual.{kind}={scale}"));
             let choices = choices.each_ref().map(String::as_str);
-            return refuse(
-                "it may be an SD or a variance",
-                &choices[..if unit.is_empty() { 3 } else { 2 }],
+            if *kind == ResidualKind::Additive {
+                return refuse("it may be an SD or a variance", &choices[..2]);
+            }
+            let [as_sd, as_variance] = [value, value.sqrt()].map(|sd| significant(100.0 * sd, 3));
+            let why = format!(
+                "it may be an SD or a variance, and so an error of {as_sd}% or of {as_variance}%"
             );
+            return refuse(&why, &choices);
         }
         (_, Scale::Sd) => (value, String::new()),
         (_, Scale::Variance) => (value.sqrt(), String::new()),
@@ -80,7 +113,7 @@ fn convert(
         (ResidualKind::Proportional, Scale::CvPercent) => (value / 100.0, String::new()),
         (ResidualKind::Exponential, Scale::CvPercent) => {
             let Ok((variance, how)) = random::variance(printed, paper) else {
-                obstacles.add(Concern::Residual, NO_FORMULA, &FORMULAS);
+                obstacles.add(Concern::Residual, no_formula(paper), &FORMULAS);
                 return None;
             };
             (variance.sqrt(), how)

@@ -59,7 +59,7 @@ pub fn simulate(paper: &PkModel, scenario: &Scenario) -> Result<Simulation, Simu
         Concern::Structure => true,
         Concern::Covariate(column) => covariates.departs_from_reference(column, paper),
         Concern::Variability => scenario.population.is_some(),
-        Concern::Residual => false,
+        Concern::Residual | Concern::Nlmixr2 => false,
     })?;
     let mut notes = model.notes.clone();
     let dose = match &scenario.dose {

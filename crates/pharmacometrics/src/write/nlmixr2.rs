@@ -6,22 +6,16 @@ use super::{Code, Remarks, factor, number};
 use crate::LinearModel;
 use crate::linear::{Effect, Value};
 
-const LAG_WITH_LNORM: &str = "Warning: with lnorm() and a random effect on the lag, FOCEi in \
-    nlmixr2 5.0 gives a wrong fit and no error. Fit with prop() instead.";
 const INDENT: &str = "    ";
 
 /// R code that defines the function `pk_model`, for `nlmixr2()` to fit or `rxSolve()` to simulate.
 ///
 /// Its parameters are named as in `tcl` (on the log scale), `eta.cl`, `cl.WT`, `add.sd`, `prop.sd`
-/// and `exp.sd`. The concentration is `cp`.
+/// and `exp.sd`. The concentration is `cp`. Make a paper's model with [`LinearModel::for_nlmixr2`].
 pub fn nlmixr2(model: &LinearModel, remarks: &Remarks) -> String {
     let mut code =
         Code { text: String::new(), model, remarks, comment_mark: '#', respell: str::to_owned };
     code.heading();
-    let is_exponential = model.residual.iter().any(|term| term.kind == ResidualKind::Exponential);
-    if is_exponential && model.varying().any(|on| on == ParameterKind::Tlag) {
-        code.comment("", LAG_WITH_LNORM);
-    }
     code.line("pk_model <- function() {");
     code.line("  ini({");
     initial_values(&mut code, model);

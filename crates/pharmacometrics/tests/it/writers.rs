@@ -67,6 +67,14 @@ fn each_scale_becomes_what_each_tool_takes() {
 }
 
 #[test]
+fn a_setting_is_read_as_other_locales_and_shells_give_it() {
+    assert_writes(
+        &oral("CL=4,5\u{a0}L/h; 'ka=0,25 1/h'; ‘cv=approximate’; IIV.CL=12,5%"),
+        &["tcl <- log(4.5)", "tka <- log(0.25)", "eta.cl ~ 0.015625"],
+    );
+}
+
+#[test]
 fn bioavailability_is_applied_once() {
     assert!(!code(&oral("F=65%"), &Remarks::default()).contains("0.65"));
     assert_writes(
@@ -132,6 +140,8 @@ fn every_doubt_is_refused_and_each_choice_offered_settles_it() {
             oral("IIV.CL=0.1 variance; IIV.V=0.1 variance; IIV.CL.V=0.2 covariance"),
             "positive definite",
         ),
+        (oral("tlag=1 h; IIV.tlag=0.1 variance; residual.exponential=0.2 sd"), "on the lag"),
+        (oral("tlag=1 h; IIV.tlag=0.1 variance; residual.proportional=0.2 sd"), "on the lag"),
         (oral("apparent=no"), "bioavailability was not found"),
         (oral("route=mixed; F=65%"), "may be relative"),
         (oral("compartments=none; Q=1 L/h; Vp=9 L"), "number of compartments"),
@@ -202,13 +212,14 @@ fn every_doubt_is_refused_and_each_choice_offered_settles_it() {
         ("FORM", "power"),
     ];
     for (paper, words) in doubts {
-        let refusal = LinearModel::new(&paper).unwrap_err();
+        assert_eq!(LinearModel::new(&paper).is_ok(), words == "on the lag");
+        let refusal = LinearModel::for_nlmixr2(&paper).unwrap_err();
         assert!(refusal.0.len() == 1 && refusal.0[0].problem.contains(words), "{words}: {refusal}");
         for choice in &refusal.0[0].choices {
             let settings = blanks
                 .iter()
                 .fold(choice.join("; "), |text, (blank, value)| text.replace(blank, value));
-            let left = LinearModel::new(&edited(paper.clone(), &settings)).err();
+            let left = LinearModel::for_nlmixr2(&edited(paper.clone(), &settings)).err();
             // An error that turns out to be additive needs a unit next.
             assert_eq!(
                 left.is_some(),

@@ -1,0 +1,82 @@
+//! Finding the row that names the columns, and reading its names.
+
+use std::collections::BTreeSet;
+
+use anyhow::{Result, ensure};
+use csv::StringRecord;
+
+use super::Problem;
+use super::decimals::number;
+use super::rows::Row;
+
+pub(super) const NO_HEADER: &str =
+    "no row names the columns: a header with ID, TIME, AMT and DV is needed";
+pub(super) const MOST_ROWS_ABOVE: usize = 100;
+const MOST_COLUMNS: usize = 1000;
+/// The columns by which a header is known, each with the names that can stand in for it.
+/// `DOSE` is no name for `AMT`, since it is usually repeated on every row.
+const KEY_COLUMNS: [(&str, &[&str]); 4] = [
+    ("ID", &["SUBJECT", "SUBJ", "SUBJID", "USUBJID"]),
+    ("TIME", &[]),
+    ("DV", &["CONC", "CONCENTRATION"]),
+    ("AMT", &["AMOUNT"]),
+];
+
+/// The last row that names columns, before any numbers. A comment above it may name them too.
+pub(super) fn find(rows: &[Row]) -> Option<usize> {
+    let top = &rows[..rows.len().min(MOST_ROWS_ABOVE)];
+    let first = top.iter().position(|row| is_one(&row.cells))?;
+    let is_remark = top[first].cells[0].starts_with(['#', ';']);
+    let below = top.iter().enumerate().skip(first + 1).filter(|_| is_remark);
+    let mut below = below.take_while(|(_, row)| row.cells.iter().filter_map(number).count() < 2);
+    Some(below.find(|(_, row)| is_one(&row.cells)).map_or(first, |(at, _)| at))
+}
+
+pub(super) fn is_one(cells: &StringRecord) -> bool {
+    let names: Vec<_> = cells.iter().map(plain_name).collect();
+    let is_there = |(key, others): &&(&str, &[&str])| {
+        names.iter().any(|name| name == key || others.contains(&&**name))
+    };
+    KEY_COLUMNS.iter().filter(is_there).count() >= 2
+}
+
+/// `#ID` and `Time (h)` are `ID` and `TIME`.
+fn plain_name(cell: &str) -> String {
+    let name = cell.trim_start_matches(['#', '@']).split(['(', '[']).next().unwrap_or_default();
+    name.trim().to_uppercase().replace(|c: char| !c.is_ascii_alphanumeric(), "_")
+}
+
+pub(super) fn names(
+    header: &Row,
+    rows: &[Row],
+    problems: &mut Vec<Problem>,
+) -> Result<Vec<String>> {
+    ensure!(header.cells.len() <= MOST_COLUMNS, "it has more than {MOST_COLUMNS} columns");
+    let mut heads: Vec<_> = header.cells.iter().collect();
+    let is_unused = |column| rows.iter().all(|row| row.cells.get(column).is_none_or(str::is_empty));
+    while heads.last() == Some(&"") && is_unused(heads.len() - 1) {
+        heads.pop();
+    }
+    // `# ID TIME DV`: a mark that stands alone is no column.
+    if heads.first() == Some(&"#") && rows.iter().all(|row| row.cells.len() != heads.len()) {
+        heads.remove(0);
+    }
+    let mut names: Vec<_> = heads.iter().map(|head| plain_name(head)).collect();
+    for (key, others) in KEY_COLUMNS {
+        if !names.iter().any(|name| name == key)
+            && let Some(name) = names.iter_mut().find(|name| others.contains(&name.as_str()))
+        {
+            *name = key.to_owned();
+        }
+    }
+    let mut seen = BTreeSet::new();
+    for (column, (name, head)) in names.iter_mut().zip(heads).enumerate() {
+        if name.is_empty() {
+            *name = format!("COLUMN{}", column + 1);
+        } else if !head.trim_start_matches(['#', '@']).eq_ignore_ascii_case(name) {
+            problems.push(Problem::info(format!("The column `{head}` is read as {name}.")));
+        }
+        ensure!(seen.insert(name.clone()), "two columns are named {name}: rename one");
+    }
+    Ok(names)
+}
