@@ -28,4 +28,4 @@ fi
 
 export CHROMIUM=${CHROMIUM:-$(command -v chromium)} PROJECT=$scripts/..
 PK_AGENT=$(realpath "$1") PATH=$tools/python/bin:$PATH exec "$scripts/with-r.sh" \
-    node --test --test-concurrency=1 --test-reporter=spec "$tools"/*.test.js
+    "$scripts/with-postgres.sh" node --test --test-concurrency=1 --test-reporter=spec "$tools"/*.test.js

@@ -1,7 +1,9 @@
 import assert from "node:assert/strict";
+import { createHash } from "node:crypto";
 import { readFileSync } from "node:fs";
 import { after, test } from "node:test";
 import { setTimeout as sleep } from "node:timers/promises";
+import { deflateSync } from "node:zlib";
 
 import axe from "axe-core";
 import { chromium } from "playwright-core";
@@ -86,7 +88,7 @@ test("a paper goes from upload, through an edit and approval by keyboard, to a d
   await page.click("#toast a");
   await sees(page, ".notice.good", "As in the erratum.");
   await assertAccessible(page);
-  const [download] = await Promise.all([page.waitForEvent("download"), page.click("text=csv")]);
+  const [download] = await Promise.all([page.waitForEvent("download"), page.click("a:text-is('CSV')")]);
   assert.match(download.suggestedFilename(), /^examplinib-\w+\.csv$/i);
   assert.match(readFileSync(await download.path(), "utf8"), /V\/F,90(\.0)?,L,.*tlag,0\.25,h,/s);
 
@@ -121,6 +123,46 @@ test("the second reviewer is told who was first, and keeps their edits", async (
   assert.equal(await second.isVisible("#decide"), false, "edits that are not shown must block approval");
   await second.reload();
   await sees(second, "[data-row=CL]", "was 12.4 L/h");
+});
+
+test("a value can be edited twice, and a click straight after typing is not lost", async (t) => {
+  const page = await visit(t, (await Desk.open(t)).firstLink);
+  await review(page);
+  for (const value of ["13 L/h", "14 L/h"]) {
+    await page.fill("#value-CL", value);
+    await page.keyboard.press("Enter");
+    await sees(page, "#edits", value);
+  }
+  // The press applies the typing, and the sheet must not be redrawn before the release.
+  await page.fill("#value-V", "90 L");
+  await page.getByLabel("Remove Q", { exact: true }).click({ delay: 400 });
+  await sees(page, "[data-row=Q]", "removed");
+  assert.deepEqual(await page.locator("#edits li").allTextContents(), ["CL=14 L/h×", "V=90 L×", "Q=none×"]);
+});
+
+test("a second review starts from the first one's edits, and supersedes it", async (t) => {
+  const page = await visit(t, (await Desk.open(t)).firstLink);
+  const approve = async () => {
+    await page.click("[data-decision=approve]");
+    await page.getByLabel("Your reason").fill("Checked.");
+    await page.keyboard.press("Enter");
+    await page.click("#toast a");
+    await sees(page, ".notice.good", "Checked.");
+  };
+  await review(page);
+  await page.fill("#value-V", "90 L");
+  await approve();
+  const first = page.url();
+  await sees(page, ".obstacles", "CV%");
+  await page.click("button:text('Review again')");
+  await sees(page, "[data-row=V]", "was 86.2 L");
+  await page.click(".obstacle button:has-text('log_normal')");
+  await approve();
+  const [download] = await Promise.all([page.waitForEvent("download"), page.click("a:text-is('NONMEM')")]);
+  assert.match(readFileSync(await download.path(), "utf8"), /\$THETA.*\b90\b/s);
+  await page.goto(first);
+  await sees(page, ".notice.error", "SUPERSEDED");
+  await assertAccessible(page);
 });
 
 test("a drastic edit leads to its confirmation, and is not called approved", async (t) => {
@@ -167,6 +209,76 @@ test("a value in a PDF is boxed where it is printed on the page", async (t) => {
   await page.waitForFunction(() => document.querySelector(".pdf-page img").naturalWidth > 1000, null, { timeout: 90_000 });
 });
 
+/** Adds a PDF of this markup, and opens its review. Gives where `#sought` was printed, line by line. */
+async function reviewPrinted(page, markup) {
+  const printer = await browser.newPage({ viewport: { width: 816, height: 1056 } });
+  await printer.setContent(`<style>body{margin:60px;font:13px/20px serif}</style>${markup}`);
+  const lines = await printer.evaluate(() => [...document.querySelector("#sought").getClientRects()].map((it) => it.toJSON()));
+  await review(page, { name: "paper.pdf", mimeType: "application/pdf", buffer: await printer.pdf({ format: "Letter" }) });
+  return lines;
+}
+
+test("a value in a PDF's prose has its sentence boxed, and no more", async (t) => {
+  const page = await visit(t, (await Desk.open(t)).firstLink);
+  const filler = "Samples of 5 µL were taken at each visit, and were kept frozen until the assay. ".repeat(5);
+  const sentence = "In the final one-compartment model of mockanib, which was fitted to all of the samples that had been taken in the study, the clearance (CL) was 3.5 L/h.";
+  const lines = await reviewPrinted(page, `<h1>Mockanib in healthy adults</h1><h2>Results</h2><p>${filler}<span id="sought">${sentence}</span> ${filler}`);
+  await page.waitForSelector(".box.line");
+  const [boxes, sheet] = [await page.locator(".box.line").all(), await page.locator(".pdf-page").boundingBox()];
+  assert.equal(boxes.length, lines.length);
+  for (const [index, line] of lines.entries()) {
+    const [box, scale] = [await boxes[index].boundingBox(), 816 / sheet.width];
+    const errors = [(box.x - sheet.x) * scale - line.x, (box.y - sheet.y) * scale - line.y, box.width * scale - line.width];
+    assert.ok(errors.every((error, axis) => Math.abs(error) < (axis === 1 ? 6 : 25)), `line ${index} is off by ${errors}`);
+  }
+});
+
+test("a page with a huge image is refused, and the desk's memory does not grow", async (t) => {
+  const desk = await Desk.open(t);
+  const page = await visit(t, desk.firstLink);
+  const text = "BT /F 12 Tf 60 700 Td (The clearance of mockanib was 3.5 L/h in adults.) Tj ET 200 0 0 200 60 60 cm /I Do";
+  const stream = (dictionary, data) => `<< ${dictionary} /Length ${data.length} >>\nstream\n${data}\nendstream`;
+  const objects = [
+    "<< /Type /Catalog /Pages 2 0 R >>",
+    "<< /Type /Pages /Kids [3 0 R] /Count 1 >>",
+    "<< /Type /Page /Parent 2 0 R /MediaBox [0 0 595 842] /Contents 4 0 R /Resources << /XObject << /I 5 0 R >> /Font << /F << /Type /Font /Subtype /Type1 /BaseFont /Helvetica >> >> >> >>",
+    stream("", text),
+    stream("/Subtype /Image /Width 40000 /Height 40000 /ColorSpace /DeviceGray /BitsPerComponent 1 /Filter /FlateDecode", deflateSync(Buffer.alloc(2e8)).toString("latin1")),
+  ];
+  const pdf = `%PDF-1.4\n${objects.map((body, index) => `${index + 1} 0 obj\n${body}\nendobj\n`).join("")}trailer\n<< /Root 1 0 R >>\n%%EOF\n`;
+  await review(page, { name: "huge.pdf", mimeType: "application/pdf", buffer: Buffer.from(pdf, "latin1") });
+  await page.locator(".pdf-page .notice", { hasText: "Page 1 could not be drawn" }).waitFor({ timeout: 90_000 });
+  const peak = readFileSync(`/proc/${desk.process.pid}/status`, "utf8").match(/VmHWM:\s+(\d+)/)[1];
+  assert.ok(peak < 200_000, `the desk took ${peak} kB`);
+});
+
+test("a data set is sent to a Postgres store only once the person has agreed", async (t) => {
+  const desk = await Desk.open(t, { PK_AGENT_STORE: process.env.PK_TEST_POSTGRES_URL });
+  const page = await visit(t, desk.firstLink);
+  const uploads = [];
+  page.on("request", (request) => request.url().includes("/api/files?") && uploads.push(request.url()));
+  const study = `${process.env.PROJECT}/data/sample_study.csv`;
+  await page.click("summary:has-text('with nlmixr2')");
+  await page.setInputFiles("[data-workflow=fit] [name=data]", study);
+  page.once("dialog", (dialog) => dialog.dismiss());
+  await page.click("[data-workflow=fit] button");
+  await sees(page, "[data-workflow=fit] .error", "was not uploaded");
+  assert.deepEqual(uploads, []);
+
+  const headers = { Authorization: `Bearer ${desk.command("reviewers", "token", "client")}` };
+  const data = readFileSync(study);
+  const refusal = await fetch(`${desk.url}/api/files?name=study.csv`, { method: "POST", headers, body: data });
+  const kept = await fetch(`${desk.url}/api/files/${createHash("sha256").update(data).digest("hex")}?name=a`, { headers });
+  assert.deepEqual([refusal.status, kept.status], [428, 404]);
+
+  page.once("dialog", (dialog) => /shared database/.test(dialog.message()) && dialog.accept());
+  await page.click("[data-workflow=fit] button");
+  await page.waitForURL(/threads/);
+  await page.click("text=Inbox");
+  await page.setInputFiles("#papers", PAPER);
+  await sees(page, "#asks", "paper.md");
+});
+
 test("a form comes from a schema, and a thread that fails says why", async (t) => {
   const page = await visit(t, (await Desk.open(t)).firstLink);
   await page.click("summary:has-text('research')");
@@ -179,7 +291,7 @@ test("a form comes from a schema, and a thread that fails says why", async (t) =
 
 test("a data set is uploaded, and its script is shown and answered through a form", async (t) => {
   const page = await visit(t, (await Desk.open(t)).firstLink);
-  await page.getByText("fit", { exact: true }).click();
+  await page.click("summary:has-text('with nlmixr2')");
   await page.setInputFiles("[data-workflow=fit] [name=data]", `${process.env.PROJECT}/data/sample_study.csv`);
   await page.click("[data-workflow=fit] button");
   await page.click("text=Answer: script review", { timeout: 120_000 });
@@ -194,7 +306,7 @@ test("a data set is uploaded, and its script is shown and answered through a for
 });
 
 test("after a kill and a restart, a running thread goes on, and its page follows", async (t) => {
-  const desk = await Desk.open(t, "openai_compatible:silent");
+  const desk = await Desk.open(t, { LLM_MODEL: "openai_compatible:silent" });
   const page = await visit(t, desk.firstLink);
   await page.setInputFiles("#papers", PAPER);
   await page.click(".rows a:has(.running)");

@@ -19,7 +19,8 @@ export class Desk {
   /** A request to the language model is counted, and never answered. */
   modelCalls = 0;
 
-  static async open(test, model = "none") {
+  /** `variables` replace the defaults: no model, and a new SQLite store. */
+  static async open(test, variables = {}) {
     const desk = new Desk();
     desk.mock = createServer(({ url }, response) => {
       if (url.includes("chat/completions")) return desk.modelCalls++;
@@ -28,7 +29,7 @@ export class Desk {
     }).listen(0, "127.0.0.1");
     await once(desk.mock, "listening");
     const mock = `http://127.0.0.1:${desk.mock.address().port}`;
-    const env = { PATH: process.env.PATH, HOME: desk.folder, PK_AGENT_STORE: "threads.db", LLM_MODEL: model, EUROPE_PMC_BASE_URL: mock, OPENAI_COMPATIBLE_BASE_URL: mock };
+    const env = { PATH: process.env.PATH, HOME: desk.folder, PK_AGENT_STORE: "threads.db", LLM_MODEL: "none", EUROPE_PMC_BASE_URL: mock, OPENAI_COMPATIBLE_BASE_URL: mock, ...variables };
     desk.options = { cwd: desk.folder, env };
     test.after(async () => {
       await desk.kill();

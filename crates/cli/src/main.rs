@@ -26,7 +26,9 @@ use std::sync::Arc;
 use anyhow::Result;
 use clap::{CommandFactory, FromArgMatches, Parser, Subcommand};
 use pk_graph_builder::Resources;
+use pk_nodes::study::Study;
 use pk_registry::WORKFLOWS;
+use pk_runtime::log::Log;
 use pk_runtime::{SharedStore, Workflow};
 use pk_terminal::{Options, Terminal, ThreadCommand, Workflows};
 
@@ -80,6 +82,7 @@ enum Command {
 
 fn main() -> ExitCode {
     pk_fitting::serve_if_runner();
+    pk_server::draw_if_asked();
     let matches = help::with_examples(Arguments::command()).get_matches();
     let Arguments { command, options } =
         Arguments::from_arg_matches(&matches).unwrap_or_else(|error| error.exit());
@@ -127,5 +130,10 @@ impl Workflows for Registry<'_> {
 
     fn names(&self) -> Vec<String> {
         WORKFLOWS.iter().map(|(name, _)| (*name).to_owned()).collect()
+    }
+
+    async fn superseded(&self, log: &Log) -> Result<Option<String>> {
+        let study = Study::in_thread(log).unwrap_or_default();
+        Ok(study.overruled(&**self.store, log).await?.map(|later| later.to_string()))
     }
 }

@@ -10,9 +10,9 @@ use pk_agents::research::Research;
 use pk_config::Settings;
 use pk_fitting::{Analysis, Engine, Task};
 use pk_graph_builder::Resources;
+use pk_nodes::library;
 use pk_nodes::study::{Paper, Study};
-use pk_runtime::SharedStore;
-use pk_runtime::StoredFile;
+use pk_runtime::{SharedStore, StoredFile};
 use pk_server::{Desk, Offer, Start};
 use pk_terminal::{Options, Terminal, output};
 use pk_tools::PmcId;
@@ -36,16 +36,21 @@ pub struct Arguments {
     /// Offer the fitting workflows there too, whose scripts reviewers can edit and run on this machine
     #[arg(long, requires = "public_url")]
     allow_scripts: bool,
+    /// The most that each reviewer may upload in a day
+    #[arg(long, value_name = "MB", default_value_t = pk_server::DEFAULT_UPLOADS_MB)]
+    uploads_mb: u32,
 }
 
 pub async fn run(
-    Arguments { port, public_url, address, allow_scripts }: Arguments,
+    Arguments { port, public_url, address, allow_scripts, uploads_mb }: Arguments,
     options: &Options,
 ) -> Result<()> {
-    let Terminal { settings, store, user, .. } = Terminal::open(options).await?;
+    let terminal = Terminal::open(options).await?;
+    let reviewers = terminal.suggest("reviewers");
+    let Terminal { settings, store, user, .. } = terminal;
     // A model that is set up wrongly stops the start, and not the first paper.
     Resources::new(&settings)?.study()?;
-    let mut desk = Desk::new(store.clone());
+    let mut desk = Desk::new(store.clone()).uploads_mb(uploads_mb);
     let runs_scripts = public_url.is_none() || allow_scripts;
     if let Some(url) = public_url {
         desk = desk.behind_proxy(&url, address)?;
@@ -56,11 +61,12 @@ pub async fn run(
             desk = desk.offer(offer(name, jobs.clone()));
         }
     }
-    if !options.json {
-        return desk.serve(port, &user.name).await;
-    }
     let desk = desk.listen(port).await?;
-    output::json(&json!({ "url": desk.url(), "link": desk.first_link(&user.name).await? }))?;
+    if options.json {
+        output::json(&json!({ "url": desk.url(), "link": desk.first_link(&user.name).await? }))?;
+    } else {
+        desk.announce(&user.name, &reviewers).await?;
+    }
     desk.run().await
 }
 
@@ -77,10 +83,20 @@ fn offer(name: &'static str, jobs: Arc<Jobs>) -> Offer {
         pk_registry::workflow(name, &resources, shared.store.clone())?.context("not registered")
     });
     match name {
-        "extract" => offer.starts(move |input| extract(jobs.clone(), input)),
-        "research" => offer.starts(move |input| research(jobs.clone(), input)),
-        "publish_post" => offer.starts(move |input| publish_post(jobs.clone(), input)),
+        "extract" => offer
+            .about("Draft a paper's PK model")
+            .starts(move |input| extract(jobs.clone(), input)),
+        "research" => offer
+            .about("Answer a question from the literature, with sources")
+            .starts(move |input| research(jobs.clone(), input)),
+        "publish_post" => offer
+            .about("Write a short post for Bluesky, which you approve")
+            .starts(move |input| publish_post(jobs.clone(), input)),
         _ if let Some(engine) = engine_of(name) => offer
+            .about(match engine {
+                Engine::Nlmixr2 => "Fit a data set with nlmixr2, by scripts that you approve",
+                Engine::Nonmem => "Fit a data set with NONMEM, by control streams that you approve",
+            })
             .starts(move |input| fit(jobs.clone(), engine, input))
             .on_cancel(pk_fitting::stop_jobs),
         _ => offer,
@@ -148,19 +164,26 @@ struct FitInput {
     data: Vec<StoredFile>,
     /// What to do, for a language model. The default is to find the best compartmental model.
     task: Option<String>,
+    /// A model in the library to take starting values from, named by its drug or its thread.
+    from: Option<String>,
 }
 
 fn engine_of(workflow: &str) -> Option<Engine> {
     [Engine::Nlmixr2, Engine::Nonmem].into_iter().find(|engine| engine.workflow() == workflow)
 }
 
-async fn fit(jobs: Arc<Jobs>, engine: Engine, FitInput { data, task }: FitInput) -> Result<Start> {
-    ensure!(!data.is_empty(), "give a data set");
+async fn fit(jobs: Arc<Jobs>, engine: Engine, input: FitInput) -> Result<Start> {
+    let FitInput { data, task, from } = input;
+    ensure!(!data.is_empty(), "`data` is empty: upload a data set, and give it there");
     for file in &data {
         file.read(&*jobs.store).await?;
     }
     let title = title(task.as_ref().unwrap_or(&data[0].file));
-    let task = Task { words: task, data, engine, ..Task::default() };
+    let start_from = match from {
+        Some(query) => Some(library::model(&*jobs.store, &query).await?.model),
+        None => None,
+    };
+    let task = Task { words: task, data, engine, start_from, ..Task::default() };
     let Resources { settings, gateway, prompts, .. } = Resources::new(&jobs.settings)?;
     let deps = pk_fitting::Deps::new(settings, &gateway, &prompts)?;
     let analysis = Analysis::new(task, &deps);

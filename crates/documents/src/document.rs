@@ -45,6 +45,8 @@ pub struct Paragraph {
     pub section: usize,
     /// Where it starts.
     pub place: Place,
+    /// In a PDF, each printed line: the byte of `text` at which it starts, and its box.
+    pub lines: Vec<(usize, Place)>,
 }
 
 /// What a [`Paragraph`] is.

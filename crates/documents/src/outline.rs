@@ -84,9 +84,19 @@ impl Outline {
     }
 
     pub fn paragraph(&mut self, text: Text, kind: ParagraphKind, place: Place) {
+        self.printed_paragraph(text, kind, place, Vec::new());
+    }
+
+    pub fn printed_paragraph(
+        &mut self,
+        text: Text,
+        kind: ParagraphKind,
+        place: Place,
+        lines: Vec<(usize, Place)>,
+    ) {
         if !text.is_empty() && !self.is_in(Part::References) {
             let section = self.section();
-            self.document.paragraphs.push(Paragraph { text, kind, section, place });
+            self.document.paragraphs.push(Paragraph { text, kind, section, place, lines });
         }
     }
 

@@ -24,9 +24,16 @@ export function post(path, body) {
   return request(path, { method: "POST", headers, body: JSON.stringify(body) });
 }
 
+/** Sends nothing until the desk has said that it will take the file, and any consent is given. */
 export async function upload(file) {
-  const path = `/api/files?name=${encodeURIComponent(file.name)}`;
-  return (await request(path, { method: "POST", body: file })).json();
+  const query = new URLSearchParams({ name: file.name });
+  await request(`/api/files/check?${query}&bytes=${file.size}`).catch((error) => {
+    if (error.status !== 428) throw error;
+    const question = `Store ${file.name} in this desk's shared database? Every reviewer, and whoever runs that database, can then read it.`;
+    if (!confirm(question)) throw new Error(`${file.name} was not uploaded.`);
+    query.set("share_data", true);
+  });
+  return (await request(`/api/files?${query}`, { method: "POST", body: file })).json();
 }
 
 /** Shows a message in a notice, or hides the notice. */

@@ -17,8 +17,9 @@ export function show(evidence) {
   const target = position?.in === "cell" ? markCell(position) : position && markText(position, evidence.quote);
   if (!target) return;
   const pages = $(".pages:not([hidden])", pane);
-  if (pages) $$(".context", pane).forEach((cell) => drawBox(cell, "context"));
-  reveal((pages && drawBox(target, "marked")) || target);
+  if (pages) $$(".context[data-box]", pane).forEach((cell) => drawBox(cell.dataset.box, "context"));
+  const box = pages && (target.dataset.box ? drawBox(target.dataset.box, "marked") : boxSentence(target, evidence));
+  reveal(box || target);
 }
 
 function quote(evidence) {
@@ -45,16 +46,23 @@ function markCell({ table, row, column }) {
   return found;
 }
 
+/** The desk counts bytes of UTF-8, and the browser counts units of UTF-16. */
+function inUnits(paragraph, offsets) {
+  const bytes = new TextEncoder().encode(paragraph.textContent);
+  return offsets.map((count) => new TextDecoder().decode(bytes.slice(0, count)).length);
+}
+
 function markText({ paragraph, start, end }, sentence) {
   const found = $(`#paragraph-${paragraph}`, pane);
   if (!found) return;
-  // Evidence counts bytes of UTF-8, and the browser counts units of UTF-16.
-  const bytes = new TextEncoder().encode(found.textContent);
-  const [from, to] = [start, end].map((count) => new TextDecoder().decode(bytes.slice(0, count)).length);
+  const [from, to] = inUnits(found, [start, end]);
   const at = found.textContent.lastIndexOf(sentence, from);
   if (at < 0 || !CSS.highlights) found.classList.add("context");
   else CSS.highlights.set("sentence", new Highlight(range(found, at, at + sentence.length)));
-  if (to - from < sentence.length) CSS.highlights?.set("value", new Highlight(range(found, from, to)));
+  if (to - from < sentence.length) {
+    const quoted = at < 0 ? [] : [range($("#evidence blockquote"), from - at, to - at)];
+    CSS.highlights?.set("value", new Highlight(range(found, from, to), ...quoted));
+  }
   return found;
 }
 
@@ -68,9 +76,26 @@ function range(within, from, to) {
   return made;
 }
 
-/** Draws a cell's or paragraph's box on its page of the PDF. */
-function drawBox(source, kind) {
-  const [number, left, top, right, bottom] = source.dataset.box.split(" ").map(Number);
+/** Boxes a sentence line by line, and gives the box of the value's line. Within a line, every
+ * character is taken to be equally wide. */
+function boxSentence(paragraph, { position, quote }) {
+  const text = paragraph.textContent;
+  const lines = paragraph.dataset.lines.split(",").map((line) => line.split(" ").map(Number));
+  const [value, ...starts] = inUnits(paragraph, [position.start, ...lines.map(([start]) => start)]);
+  const at = text.lastIndexOf(quote, value);
+  const [from, to] = at < 0 ? [0, text.length] : [at, at + quote.length];
+  const boxes = lines.map(([, page, left, top, right, bottom], index) => {
+    const [start, end] = [starts[index], starts[index + 1] ?? text.length];
+    const across = (offset) => left + ((right - left) * (offset - start)) / (end - start);
+    const [first, last] = [Math.max(from, start), Math.min(to, end)];
+    return first < last && drawBox([page, across(first), top, across(last), bottom].join(" "), "line");
+  });
+  return boxes[starts.findLastIndex((start) => start <= value)];
+}
+
+/** Draws `page left top right bottom` on the PDF. */
+function drawBox(place, kind) {
+  const [number, left, top, right, bottom] = place.split(" ").map(Number);
   const page = $$(".pdf-page", pane)[number - 1];
   if (!page) return;
   const across = (points) => `${(100 * points) / page.dataset.width}%`;
@@ -97,6 +122,12 @@ function reveal(target) {
   const tableTop = grid && offset(target.closest("figure")) - 16;
   pane.scrollTop = grid && offset(target) + 60 < tableTop + pane.clientHeight ? tableTop : middle;
 }
+
+// An image's error does not bubble.
+pane.addEventListener("error", ({ target }) => {
+  const advice = `${target.alt} could not be drawn. Press T for its text, or open the original file.`;
+  target.after(element("p", { className: "notice error" }, advice));
+}, true);
 
 $("#switch-view").addEventListener("click", () => {
   for (const view of $$(".pages, article", pane)) view.hidden = !view.hidden;

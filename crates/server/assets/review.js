@@ -209,10 +209,12 @@ async function propose(wanted) {
   }
   const decision = wanted === "approve" && hasEdits() ? "edit" : wanted;
   const open = $$("[data-doubt]").filter(({ dataset }) => !checked.has(dataset.doubt)).length;
-  const notes = wanted !== "approve" ? [hasEdits() && "Your edits will not be kept."] : [
+  const withdraws = wanted === "reject" && "fork" in $("main").dataset && "Any model that the original thread approved leaves the library.";
+  const notes = wanted !== "approve" ? [hasEdits() && "Your edits will not be kept.", withdraws] : [
     edits.choose && `Use set ${edits.choose}`,
     ...edits.set.map(spelt),
     open ? `Doubts that you have not marked as checked: ${open}.` : !hasEdits() && "It goes into the library under your name.",
+    $(".obstacle") && "It cannot be written as nlmixr2 or NONMEM code until the points at the end of the sheet are settled.",
   ];
   const { reason } = $("form", dialog).elements;
   dialog.dataset.decision = decision;

@@ -8,10 +8,15 @@ follow($("main").dataset, (name, { message }) => {
   if (name === "progress" && $("#progress")) say($("#progress"), message);
 });
 
-async function act({ action, at }) {
+async function act({ action, at, review }) {
   if (action === "cancel" && !confirm("End this thread for good, and withdraw its questions?")) return;
-  const response = await post(`/api/threads/${thread}/${action}`, { at: Number(at) });
-  location.assign(`/threads/${(await response.json()).thread}`);
+  const response = await post(`/api/threads/${thread}/${action}?wait=${review ? 30 : 0}`, { at: Number(at) });
+  const next = await response.json();
+  if (!review || !next.ask) return location.assign(`/threads/${next.thread}`);
+  // A fork shows the draft as it was read, so the edits that were approved would be lost.
+  const { choose = null, set = [] } = JSON.parse(review);
+  sessionStorage.setItem(next.ask, JSON.stringify({ edits: { choose, set } }));
+  location.assign(`/asks/${next.ask}`);
 }
 
 /** Fetched first, so that a refusal can be shown here instead of being saved as the file. */

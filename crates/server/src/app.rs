@@ -6,11 +6,12 @@ use axum::extract::State;
 use axum::http::StatusCode;
 use pk_runtime::log::{Asked, Event, Log};
 use pk_runtime::store::find_ask;
-use pk_runtime::{AskId, Error, SharedStore, ThreadId, Workflow};
+use pk_runtime::{AskId, Digest, Error, SharedStore, StoredFile, ThreadId, Workflow};
 use tokio::sync::Semaphore;
 
 use crate::Offer;
 use crate::api::health::Counts;
+use crate::api::uploads::Uploads;
 use crate::follow::Followers;
 use crate::guard::Site;
 use crate::problem::{Problem, Result};
@@ -23,14 +24,13 @@ pub(crate) struct App {
     pub site: Site,
     pub followers: Followers,
     pub counts: Counts,
-    /// An upload is held in memory, so only a few are read at once.
-    pub uploads: Semaphore,
-    /// So is a paper that is being parsed or drawn, which also keeps a core busy.
+    pub uploads: Uploads,
+    /// Parsing or drawing a paper keeps a core busy, so only that many are done at once.
     heavy_work: Arc<Semaphore>,
 }
 
 impl App {
-    pub fn new(store: SharedStore, offers: Vec<Offer>, site: Site) -> Self {
+    pub fn new(store: SharedStore, offers: Vec<Offer>, site: Site, uploads: Uploads) -> Self {
         let cores = std::thread::available_parallelism().map_or(1, usize::from);
         Self {
             store,
@@ -38,7 +38,7 @@ impl App {
             site,
             followers: Followers::default(),
             counts: Counts::default(),
-            uploads: Semaphore::new(4),
+            uploads,
             heavy_work: Arc::new(Semaphore::new(cores)),
         }
     }
@@ -67,6 +67,10 @@ impl App {
 
     pub async fn log(&self, thread: ThreadId) -> Result<Log> {
         Ok(Log::load(&*self.store, thread).await?)
+    }
+
+    pub async fn file(&self, name: &str, sha256: Digest) -> Result<Arc<[u8]>> {
+        StoredFile::new(name, sha256).read(&*self.store).await.map_err(Problem::missing)
     }
 
     /// A question, open or not, with its thread.

@@ -12,9 +12,10 @@ use pk_terminal::output;
 use tokio::net::{TcpListener, TcpSocket};
 use url::Url;
 
+use crate::api::uploads::Uploads;
 use crate::app::App;
 use crate::guard::{self, Site};
-use crate::{Offer, api, follow, jobs, pages};
+use crate::{DEFAULT_UPLOADS_MB, Offer, api, follow, pages, upkeep};
 
 /// Each open stream is an open file, and many systems start a program with 256 or 1,024.
 const OPEN_FILES: u64 = 10_240;
@@ -25,6 +26,7 @@ pub struct Desk {
     offers: Vec<Offer>,
     address: IpAddr,
     public_url: Option<Url>,
+    uploads_mb: u32,
 }
 
 /// A desk that has its port, and answers once it is [run](Self::run).
@@ -36,13 +38,24 @@ pub struct Listening {
 impl Desk {
     /// A desk on loopback, with no workflow yet.
     pub fn new(store: SharedStore) -> Self {
-        Self { store, offers: Vec::new(), address: Ipv4Addr::LOCALHOST.into(), public_url: None }
+        Self {
+            store,
+            offers: Vec::new(),
+            address: Ipv4Addr::LOCALHOST.into(),
+            public_url: None,
+            uploads_mb: DEFAULT_UPLOADS_MB,
+        }
     }
 
     /// Adds a workflow.
     pub fn offer(mut self, offer: Offer) -> Self {
         self.offers.push(offer);
         self
+    }
+
+    /// Sets how many megabytes each reviewer may upload in a day.
+    pub fn uploads_mb(self, uploads_mb: u32) -> Self {
+        Self { uploads_mb, ..self }
     }
 
     /// Lets a proxy pass on requests for `public_url` to `address`. The proxy provides HTTPS.
@@ -65,20 +78,14 @@ impl Desk {
         let listener = bind(address)
             .with_context(|| format!("cannot listen on {address}: try another port"))?;
         let site = Site::new(listener.local_addr()?, self.public_url);
-        Ok(Listening { listener, app: Arc::new(App::new(self.store, self.offers, site)) })
+        let app = App::new(self.store, self.offers, site, Uploads::new(self.uploads_mb));
+        Ok(Listening { listener, app: Arc::new(app) })
     }
 
     /// Listens, says where, and runs. If nobody can log in yet, `owner` gets a one-time link.
     pub async fn serve(self, port: u16, owner: &str) -> Result<()> {
         let listening = self.listen(port).await?;
-        output::text(format!("The review desk is at {}", listening.url()))?;
-        match listening.first_link(owner).await? {
-            Some(link) => output::text(format!("Log in as {owner} with this link, once: {link}"))?,
-            None => output::note(format!(
-                "For a new login link, run: pk-agent reviewers link NAME --url {}",
-                listening.url()
-            )),
-        }
+        listening.announce(owner, "pk-agent --store FILE reviewers").await?;
         listening.run().await
     }
 }
@@ -111,6 +118,20 @@ impl Listening {
         Ok(Some(crate::login_link(self.url(), &secret)))
     }
 
+    /// Prints where the desk is, and either the [first link](Self::first_link) or how to get
+    /// another with `reviewers`, which is that command for this store.
+    pub async fn announce(&self, owner: &str, reviewers: &str) -> Result<()> {
+        let url = self.url();
+        output::text(format!("The review desk is at {url}"))?;
+        match self.first_link(owner).await? {
+            Some(link) => output::text(format!("Log in as {owner} with this link, once: {link}"))?,
+            None => {
+                output::note(format!("For a login link, run: {reviewers} link NAME --url {url}"))
+            }
+        }
+        Ok(())
+    }
+
     /// Answers requests, and takes up the threads that an earlier desk left unfinished.
     pub async fn run(self) -> Result<()> {
         let Self { listener, app } = self;
@@ -129,7 +150,8 @@ impl Listening {
         let listener = listener.tap_io(|stream| drop(stream.set_nodelay(true)));
         tokio::select! {
             served = axum::serve(listener, router) => Ok(served?),
-            never = jobs::take_up_interrupted(&app) => match never {},
+            never = upkeep::take_up_interrupted(&app) => match never {},
+            never = upkeep::purge_credentials(&app) => match never {},
             never = follow::watch_store(&app) => match never {},
         }
     }

@@ -80,7 +80,9 @@ impl Site {
     fn admit(&self, headers: &HeaderMap) -> Result<()> {
         let host = text(headers, header::HOST).unwrap_or_default();
         if !self.names.iter().any(|(known, _)| known.eq_ignore_ascii_case(host)) {
-            return Err(forbidden("this desk does not answer to that host name"));
+            return Err(forbidden(
+                "this desk does not answer to that host name: use the address that it printed, or start it with --public-url",
+            ));
         }
         match headers.get(header::ORIGIN) {
             Some(origin) if !self.names.iter().any(|(_, known)| origin == known) => {

@@ -18,6 +18,7 @@ type Prepare = Box<dyn Fn(Value) -> BoxFuture<'static, Result<Start>> + Send + S
 /// A workflow whose threads the desk shows and advances, and perhaps starts.
 pub struct Offer {
     pub(crate) name: String,
+    pub(crate) about: String,
     pub(crate) input: Option<Input>,
     pub(crate) on_cancel: fn(&Log) -> Result<()>,
     build: Build,
@@ -42,8 +43,14 @@ impl Offer {
         name: &str,
         build: impl Fn() -> Result<Arc<dyn Workflow>> + Send + Sync + 'static,
     ) -> Self {
-        let (name, build) = (name.to_owned(), Box::new(build));
-        Self { name, input: None, on_cancel: |_| Ok(()), build, for_reading: OnceLock::new() }
+        Self {
+            name: name.to_owned(),
+            about: String::new(),
+            input: None,
+            on_cancel: |_| Ok(()),
+            build: Box::new(build),
+            for_reading: OnceLock::new(),
+        }
     }
 
     /// One graph for every job, with a function from a request's input to the first state.
@@ -74,7 +81,8 @@ impl Offer {
     {
         let prepare = move |input| {
             let prepared = serde_json::from_value(input).map(&prepare);
-            async { prepared.context("the input does not fit the workflow")?.await }.boxed()
+            async { prepared.context("the input does not fit its schema in /api/workflows")?.await }
+                .boxed()
         };
         // With no references in it, the schema can stand inside the API's description.
         let settings = SchemaSettings::draft2020_12().with(|settings| {
@@ -83,6 +91,11 @@ impl Offer {
         let schema = settings.into_generator().into_root_schema_for::<I>();
         self.input = Some(Input { schema, prepare: Box::new(prepare) });
         self
+    }
+
+    /// Says in a few words what the workflow does, for the inbox and the API.
+    pub fn about(self, words: &str) -> Self {
+        Self { about: words.to_owned(), ..self }
     }
 
     /// Calls `stop` after a thread is cancelled, to end what it has started outside this process.

@@ -7,7 +7,7 @@ use axum::response::{IntoResponse, Response};
 use pk_runtime::Error;
 use pk_runtime::store::StoreError;
 
-pub(crate) type Result<T> = std::result::Result<T, Problem>;
+pub(crate) type Result<T, E = Problem> = std::result::Result<T, E>;
 
 /// It leaves as plain text, as axum's own refusals do. The guard dresses both as JSON or a page.
 #[derive(Debug)]

@@ -2,8 +2,8 @@
 
 use std::collections::HashMap;
 
-use super::{blocks::Block, fonts::Face, runs::Run, sheet::Sheet};
-use crate::{Place, Rect, conventions};
+use super::{blocks::Block, fonts::Face, runs::Run, sheet::Sheet, wrapping::Vocabulary};
+use crate::{Place, Rect, Text, conventions};
 
 /// How the running text of a paper is set.
 #[derive(Clone, Copy)]
@@ -71,6 +71,8 @@ impl BodyStyle {
 pub(super) struct Passage {
     pub lines: Vec<Run>,
     pub place: Place,
+    /// For each line, its start in the joined text once that is known, and its box.
+    pub line_places: Vec<(usize, Place)>,
     pub is_heading: bool,
     pub is_figure_caption: bool,
     /// Whether its first line is indented, which shows that it continues nothing.
@@ -88,8 +90,16 @@ impl Passage {
         self.lines.iter().map(|line| line.glyphs.len()).sum()
     }
 
+    /// Its text. This also settles where each line starts.
+    pub fn join(&mut self, vocabulary: &Vocabulary) -> Text {
+        let mut places = self.line_places.iter_mut();
+        let note = |start| places.next().into_iter().for_each(|line| line.0 = start);
+        vocabulary.join_noting(&self.lines, |_, _| false, note)
+    }
+
     pub fn absorb(&mut self, mut rest: Self) {
         self.lines.append(&mut rest.lines);
+        self.line_places.append(&mut rest.line_places);
         self.is_full = rest.is_full;
     }
 
@@ -174,6 +184,7 @@ impl Column {
         let is_heading = is_set_as_heading || (lines.len() == 1 && is_known_heading(first));
         Passage {
             place: sheet.place(lines.iter().map(Run::rect).fold(first.rect(), Rect::union)),
+            line_places: lines.iter().map(|line| (0, sheet.place(line.rect()))).collect(),
             is_heading: is_heading && !is_figure_caption && !is_formula,
             is_figure_caption,
             is_indented: self.indents(first),

@@ -87,11 +87,15 @@ impl Flow {
         body: BodyStyle,
         outline: &mut Outline,
     ) -> Result<(), Error> {
-        let text_of = |passage: &Passage| vocabulary.join(&passage.lines, |_, _| false);
-        outline.document.title = self.take_title(body).map(|title| text_of(&title).to_string());
+        outline.document.title =
+            self.take_title(body).map(|mut title| title.join(vocabulary).to_string());
 
         let mut tables: Vec<_> = tables.into_iter().map(Some).collect();
-        let texts: Vec<_> = self.passages().map(text_of).collect();
+        let texts = self.entries.iter_mut().filter_map(|entry| match entry {
+            Entry::Passage(passage) => Some(passage.join(vocabulary)),
+            Entry::Table(_) => None,
+        });
+        let texts: Vec<_> = texts.collect();
         let mut sections = Sections::new(self.passages().zip(&texts), body);
         let mut texts = texts.into_iter().enumerate();
         for entry in &self.entries {
@@ -200,9 +204,12 @@ impl Sections {
     }
 
     fn add(&mut self, index: usize, passage: &Passage, mut text: Text, outline: &mut Outline) {
+        let mut lines = passage.line_places.clone();
         if self.abstract_start == Some(index) {
             outline.open(1, "Abstract", Some(Part::Abstract));
-            text = text.tail(abstract_label_len(text.as_str()).unwrap_or(0));
+            let label = abstract_label_len(text.as_str()).unwrap_or(0);
+            text = text.tail(label);
+            lines.iter_mut().for_each(|(start, _)| *start = start.saturating_sub(label));
         } else if outline.is_in(Part::Abstract) && self.ends_abstract(passage, &text) {
             outline.close(1);
         }
@@ -230,7 +237,7 @@ impl Sections {
             } else {
                 ParagraphKind::Prose
             };
-            outline.paragraph(text, kind, passage.place);
+            outline.printed_paragraph(text, kind, passage.place, lines);
         }
     }
 

@@ -40,9 +40,20 @@ impl Vocabulary {
         lines: impl IntoIterator<Item = &'a Run>,
         is_break: impl Fn(&Run, &Run) -> bool,
     ) -> Text {
+        self.join_noting(lines, is_break, |_| {})
+    }
+
+    /// The same, and `note` is told where in the text each line starts.
+    pub fn join_noting<'a>(
+        &self,
+        lines: impl IntoIterator<Item = &'a Run>,
+        is_break: impl Fn(&Run, &Run) -> bool,
+        mut note: impl FnMut(usize),
+    ) -> Text {
         let mut text = TextBuilder::default();
         let mut lines = lines.into_iter().peekable();
         while let Some(line) = lines.next() {
+            note(text.len());
             let splits_word = lines.peek().is_some_and(|next| self.splits_word(line, next));
             line.write(line.glyphs.len() - usize::from(splits_word), &mut text);
             match lines.peek() {

@@ -1,16 +1,11 @@
-//! Files in and out. None of them touches the file system: the store keeps them by their hash.
+//! Downloads. None touches the file system: the store keeps files by their hash.
 
-use std::time::Duration;
-
-use axum::Json;
 use axum::body::Bytes;
-use axum::extract::{FromRequest, Path, Query, Request};
-use axum::http::{StatusCode, header};
+use axum::extract::{Path, Query};
+use axum::http::header;
 use axum::response::{IntoResponse, Response};
 use percent_encoding::{NON_ALPHANUMERIC, utf8_percent_encode};
-use pk_documents::limits;
 use pk_export::{Drafts, Format, Source};
-use pk_runtime::StoredFile;
 use pk_runtime::{Digest, ThreadId};
 use schemars::JsonSchema;
 use serde::Deserialize;
@@ -18,40 +13,13 @@ use serde::Deserialize;
 use crate::app::Shared;
 use crate::problem::{Problem, Result};
 
-const SLOWEST_UPLOAD: Duration = Duration::from_secs(600);
 /// A file that is opened in the browser after all can run no script and load nothing.
 const INERT: &str = "sandbox; default-src 'none'; style-src 'unsafe-inline'";
 
 #[derive(Deserialize, JsonSchema)]
-pub(super) struct Named {
+pub(crate) struct Named {
     /// The file's name. Its ending may decide the format.
-    name: String,
-}
-
-pub(super) async fn upload(
-    app: Shared,
-    Query(Named { name }): Query<Named>,
-    request: Request,
-) -> Result<(StatusCode, Json<StoredFile>)> {
-    let file = StoredFile::plain_name(&name);
-    let too_large = || {
-        let why = format!("{file} is above the limit of {} MB", limits::FILE_BYTES >> 20);
-        Problem(StatusCode::PAYLOAD_TOO_LARGE, why)
-    };
-    let announced = request.headers().get(header::CONTENT_LENGTH);
-    let announced = announced.and_then(|length| length.to_str().ok()?.parse::<usize>().ok());
-    if announced.is_some_and(|length| length > limits::FILE_BYTES) {
-        return Err(too_large());
-    }
-    let _turn = app.uploads.acquire().await?;
-    let bytes = match tokio::time::timeout(SLOWEST_UPLOAD, Bytes::from_request(request, &())).await
-    {
-        Ok(Ok(bytes)) => bytes,
-        Ok(Err(cut)) if cut.status() == StatusCode::PAYLOAD_TOO_LARGE => return Err(too_large()),
-        _ => return Err(Problem(StatusCode::BAD_REQUEST, format!("{file} did not arrive whole"))),
-    };
-    let sha256 = app.store.put_file(bytes[..].into()).await?;
-    Ok((StatusCode::CREATED, Json(StoredFile { file, sha256 })))
+    pub name: String,
 }
 
 pub(super) async fn download(
@@ -59,15 +27,14 @@ pub(super) async fn download(
     Path(sha256): Path<Digest>,
     Query(Named { name }): Query<Named>,
 ) -> Result<Response> {
-    let file = StoredFile { file: name, sha256 };
-    let bytes = file.read(&*app.store).await.map_err(Problem::missing)?;
-    if [".log", ".lst", ".R"].iter().any(|ending| file.file.ends_with(ending)) {
+    let bytes = app.file(&name, sha256).await?;
+    if [".log", ".lst", ".R"].iter().any(|ending| name.ends_with(ending)) {
         // Logs and scripts open in the browser, as plain text.
         let media_type = [(header::CONTENT_TYPE, "text/plain; charset=utf-8")];
         return Ok((media_type, Bytes::from_owner(bytes)).into_response());
     }
-    let media_type = image_type(&file.file).unwrap_or("application/octet-stream");
-    Ok(attachment(&file.file, media_type, Bytes::from_owner(bytes)))
+    let media_type = image_type(&name).unwrap_or("application/octet-stream");
+    Ok(attachment(&name, media_type, Bytes::from_owner(bytes)))
 }
 
 /// The media type of a file that a page can show as a picture.

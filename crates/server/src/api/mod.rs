@@ -6,6 +6,7 @@ mod files;
 pub(crate) mod health;
 mod openapi;
 pub(crate) mod threads;
+pub(crate) mod uploads;
 
 use std::sync::Arc;
 use std::time::Duration;
@@ -13,7 +14,7 @@ use std::time::Duration;
 use axum::extract::{DefaultBodyLimit, Query};
 use axum::routing::{get, post};
 use axum::{Json, Router};
-pub(crate) use files::image_type;
+pub(crate) use files::{Named, image_type};
 use pk_documents::limits;
 use pk_nodes::library;
 use schemars::JsonSchema;
@@ -30,7 +31,8 @@ const LONGEST_WAIT_S: u64 = 300;
 pub(crate) fn routes() -> Router<Arc<App>> {
     Router::new()
         .route("/api/workflows", get(workflows))
-        .route("/api/files", post(files::upload).layer(DefaultBodyLimit::max(limits::FILE_BYTES)))
+        .route("/api/files", post(uploads::store).layer(DefaultBodyLimit::max(limits::FILE_BYTES)))
+        .route("/api/files/check", get(uploads::check))
         .route("/api/files/{sha256}", get(files::download))
         .route("/api/threads", get(threads::list).post(threads::start))
         .route("/api/threads/{thread}", get(threads::show))
@@ -101,6 +103,8 @@ impl Patience {
 struct WorkflowInfo {
     /// Its name.
     workflow: String,
+    /// What it does, or nothing.
+    about: String,
     /// The JSON Schema of its input, or null if it cannot be started here.
     input: Option<Value>,
 }
@@ -108,6 +112,7 @@ struct WorkflowInfo {
 async fn workflows(app: Shared) -> Json<Vec<WorkflowInfo>> {
     let infos = app.offers.iter().map(|offer| WorkflowInfo {
         workflow: offer.name.clone(),
+        about: offer.about.clone(),
         input: offer.input.as_ref().map(|input| input.schema.clone().to_value()),
     });
     Json(infos.collect())

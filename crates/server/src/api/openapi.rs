@@ -7,7 +7,7 @@ use schemars::generate::SchemaSettings;
 use schemars::{JsonSchema, SchemaGenerator};
 use serde_json::{Map, Value, json};
 
-use super::{Page, Patience, Refusal, Search, WorkflowInfo, asks, events, files, threads};
+use super::{Page, Patience, Refusal, Search, WorkflowInfo, asks, events, files, threads, uploads};
 use crate::app::App;
 
 pub(super) fn document(app: &App) -> Value {
@@ -19,9 +19,17 @@ pub(super) fn document(app: &App) -> Value {
     api.add("get /api/workflows", "listWorkflows", "List the workflows, with the input of each")
         .gives::<Vec<WorkflowInfo>>(200);
     api.add("post /api/files", "uploadFile", "Store a file of up to 100 MB, for a thread's input")
-        .query::<files::Named>()
+        .query::<uploads::Upload>()
         .takes("application/octet-stream", json!({ "type": "string", "format": "binary" }))
         .gives::<StoredFile>(201);
+    api.add(
+        "get /api/files/check",
+        "checkUpload",
+        "Refuse as an upload would, with nothing sent",
+    )
+    .query::<uploads::Upload>()
+    .query::<uploads::Size>()
+    .described["responses"]["204"] = json!({ "description": "It would be taken" });
     api.add("get /api/files/{sha256}", "downloadFile", "Download a file that a thread refers to")
         .query::<files::Named>()
         .responds(200, "*/*", &json!({}));

@@ -14,9 +14,10 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use super::{Page, Patience, page_size};
+use crate::Start;
 use crate::app::{App, Shared};
+use crate::jobs::{self, Job};
 use crate::problem::{Problem, Result};
-use crate::{Start, jobs};
 
 #[derive(Default, Deserialize, JsonSchema)]
 pub(crate) struct Listing {
@@ -70,12 +71,8 @@ pub(super) async fn advance(
     view_when_settled(app, jobs::launch(app, run).await?, patience).await
 }
 
-async fn view_when_settled(
-    app: &App,
-    thread: ThreadId,
-    patience: &Patience,
-) -> Result<Json<Value>> {
-    view(app, &jobs::settled(app, thread, patience.duration()).await?)
+async fn view_when_settled(app: &App, job: Job, patience: &Patience) -> Result<Json<Value>> {
+    view(app, &job.settled(app, patience.duration()).await?)
 }
 
 /// A request for a new thread.
@@ -118,7 +115,8 @@ pub(super) async fn start(
         (None, None) => run,
         (None, Some(key)) => match newest_with(&app, &key).await? {
             Some(earlier) if earlier.status != Status::Cancelled => {
-                return Ok((StatusCode::OK, view_when_settled(&app, earlier.id, &patience).await?));
+                let shown = view_when_settled(&app, Job::of(earlier.id), &patience).await?;
+                return Ok((StatusCode::OK, shown));
             }
             _ => run.key(key),
         },
@@ -146,10 +144,12 @@ async fn repeated(
 ) -> Result<(StatusCode, Json<Value>)> {
     let log = app.log(thread).await?;
     if log.started().request != Some(request) {
-        let why = format!("this Idempotency-Key started thread {thread}, with another input");
+        let why = format!(
+            "this Idempotency-Key started thread {thread}, with another input: use a new key"
+        );
         return Err(Problem(StatusCode::CONFLICT, why));
     }
-    Ok((StatusCode::OK, view_when_settled(app, thread, patience).await?))
+    Ok((StatusCode::OK, view_when_settled(app, Job::of(thread), patience).await?))
 }
 
 pub(super) async fn resume(

@@ -10,25 +10,28 @@ use pk_runtime::store::{AskInfo, ThreadInfo};
 use pk_runtime::{Actor, Status};
 
 use super::{Rendered, render, spaced};
+use crate::Offer;
 use crate::api::{Page, Search, asks, threads};
 use crate::app::Shared;
 use crate::problem::Result;
 
 /// The workflow that takes dropped papers and PMC ids.
 const PAPERS: &str = "extract";
-/// Unfinished work is looked for among this many of the newest threads.
-const RECENT: usize = 200;
+/// The threads that the inbox shows above its questions, and how many of each kind.
+const UNFINISHED: [Status; 4] =
+    [Status::Running, Status::Queued, Status::Failed, Status::Interrupted];
+const MOST_OF_EACH: usize = 5;
 
 #[derive(Template)]
 #[template(path = "inbox.html")]
 struct Inbox<'a> {
     reviewer: Actor,
     takes_papers: bool,
-    /// The name and input schema of each other workflow that can be started.
-    others: Vec<(&'a str, String)>,
+    /// Each other workflow that can be started, with the schema of its input.
+    others: Vec<(&'a Offer, String)>,
     unfinished: Vec<ThreadInfo>,
-    /// Whether there are threads too old to be among those.
-    has_older: bool,
+    /// The kinds of which there are more.
+    overflowing: Vec<Status>,
     asks: Page<AskInfo>,
 }
 
@@ -37,19 +40,28 @@ pub(super) async fn inbox(
     Extension(reviewer): Extension<Actor>,
     Query(listing): Query<asks::Listing>,
 ) -> Rendered {
-    let recent = threads::Listing { limit: Some(RECENT), ..Default::default() };
-    let Page { items: mut unfinished, next } = recent.page(&app).await?;
-    unfinished.retain(|thread| !thread.status.is_over() && thread.status != Status::Waiting);
-    let others = app.offers.iter().filter(|offer| offer.name != PAPERS).filter_map(|offer| {
-        Some((offer.name.as_str(), offer.input.as_ref()?.schema.as_value().to_string()))
-    });
+    let (mut unfinished, mut overflowing) = (Vec::new(), Vec::new());
+    for status in UNFINISHED {
+        let (only, limit) = (Some(status), Some(MOST_OF_EACH));
+        let page =
+            threads::Listing { status: only, limit, ..Default::default() }.page(&app).await?;
+        // A thread may have moved on since the list before.
+        unfinished.retain(|old: &ThreadInfo| page.items.iter().all(|new| new.id != old.id));
+        unfinished.extend(page.items);
+        overflowing.extend(page.next.map(|_| status));
+    }
+    let others = app
+        .offers
+        .iter()
+        .filter(|offer| offer.name != PAPERS)
+        .filter_map(|offer| Some((offer, offer.input.as_ref()?.schema.as_value().to_string())));
     let (takes_papers, asks) = (app.offer(PAPERS).is_some(), listing.page(&app).await?);
     render(Inbox {
         reviewer,
         takes_papers,
         others: others.collect(),
         unfinished,
-        has_older: next.is_some(),
+        overflowing,
         asks,
     })
 }

@@ -85,3 +85,8 @@ pub(crate) fn trouble(status: StatusCode, message: &str) -> Html<String> {
 fn spaced(name: &str) -> String {
     name.replace('_', " ")
 }
+
+/// For the page's script, in an attribute.
+fn as_json(value: &impl serde::Serialize) -> String {
+    serde_json::to_string(value).unwrap_or_default()
+}

@@ -1,31 +1,17 @@
 //! The paper's side of the review screen: its text as the readers saw it, and a PDF's own pages.
 
-use std::sync::Arc;
-
-use anyhow::Context;
 use askama::Template;
 use axum::extract::{Path, Query};
 use axum::http::header;
 use axum::response::IntoResponse;
-use hayro::hayro_syntax::Pdf;
-use hayro::vello_cpu::color::palette::css::WHITE;
-use hayro::{PixmapSettings, RenderCache, RenderSettings};
 use pk_documents::{Cell, Document, Format, MarkKind, Paragraph, Place, Table, Text};
 use pk_runtime::Digest;
-use pk_runtime::StoredFile;
-use serde::Deserialize;
 
 use super::{Rendered, render};
-use crate::app::{App, Shared};
+use crate::api::Named;
+use crate::app::Shared;
+use crate::drawing;
 use crate::problem::{Problem, Result};
-
-/// The pixels along a page's longer side, whatever its size.
-const PAGE_PIXELS: f32 = 2200.0;
-
-#[derive(Deserialize)]
-pub(super) struct Named {
-    name: String,
-}
 
 #[derive(Template)]
 #[template(path = "paper.html")]
@@ -48,13 +34,11 @@ pub(super) async fn text(
     Path(sha256): Path<Digest>,
     Query(Named { name }): Query<Named>,
 ) -> Rendered {
-    let bytes = read(&app, &name, sha256).await?;
+    let bytes = app.file(&name, sha256).await?;
     let shown = app.work(move || {
         let document = Document::parse(&name, &bytes).map_err(Problem::refused)?;
-        let pdf = (document.format == Format::Pdf).then(|| Pdf::new(bytes.to_vec()).ok()).flatten();
-        let pages =
-            pdf.iter().flat_map(|pdf| pdf.pages().iter()).map(|page| page.render_dimensions());
-        render(Paper { sha256, document, pages: pages.collect() })
+        let pages = (document.format == Format::Pdf).then(|| drawing::page_sizes(&bytes));
+        render(Paper { sha256, document, pages: pages.unwrap_or_default() })
     });
     shown.await?
 }
@@ -63,28 +47,12 @@ pub(super) async fn picture(
     app: Shared,
     Path((sha256, number)): Path<(Digest, usize)>,
 ) -> Result<impl IntoResponse> {
-    let bytes = read(&app, "the paper", sha256).await?;
-    // A panic on a damaged page comes back as an error too.
-    let png = app.work(move || draw(&bytes, number)).await.flatten().map_err(Problem::refused)?;
+    let bytes = app.file("the paper", sha256).await?;
+    let png = app.work(move || drawing::page(&bytes, number)).await?.map_err(Problem::refused)?;
     Ok((
         [(header::CONTENT_TYPE, "image/png"), (header::CACHE_CONTROL, "private, max-age=3600")],
         png,
     ))
-}
-
-async fn read(app: &App, name: &str, sha256: Digest) -> Result<Arc<[u8]>> {
-    StoredFile { file: name.to_owned(), sha256 }.read(&*app.store).await.map_err(Problem::missing)
-}
-
-fn draw(bytes: &[u8], number: usize) -> anyhow::Result<Vec<u8>> {
-    let pdf = Pdf::new(bytes.to_vec()).ok().context("the file is not a readable PDF")?;
-    let page = number.checked_sub(1).and_then(|index| pdf.pages().get(index));
-    let page = page.with_context(|| format!("the PDF has no page {number}"))?;
-    let (width, height) = page.render_dimensions();
-    let scale = PAGE_PIXELS / width.max(height);
-    let size = PixmapSettings { x_scale: scale, y_scale: scale, bg_color: WHITE };
-    let (cache, settings) = (RenderCache::new(), RenderSettings::default());
-    Ok(hayro::render(page, &cache, &Default::default(), &settings, &size).into_png()?)
 }
 
 impl Paper {
@@ -146,4 +114,10 @@ fn page_box(place: &Place) -> String {
         }
         Place::Flow | Place::Offset(_) => String::new(),
     }
+}
+
+/// `offset page left top right bottom` for each printed line of a paragraph, with commas between.
+fn line_boxes(paragraph: &Paragraph) -> String {
+    let lines = paragraph.lines.iter().map(|(start, place)| format!("{start} {}", page_box(place)));
+    lines.collect::<Vec<_>>().join(",")
 }

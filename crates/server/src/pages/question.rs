@@ -26,6 +26,7 @@ pub(super) struct Heading {
     pub ask: AskId,
     pub thread: ThreadId,
     pub title: String,
+    pub is_fork: bool,
     /// How many events the page rests on. It follows the thread from there.
     pub events: usize,
     /// Why it takes no answer, or empty.
@@ -73,6 +74,7 @@ pub(super) async fn page(
         } else {
             started.title.clone()
         },
+        is_fork: started.origin.is_some(),
         events: log.records().len(),
         closed: closed.unwrap_or_default(),
     };

@@ -15,7 +15,7 @@ use pk_schemas::{
 use serde::Deserialize;
 
 use super::question::Heading;
-use super::{Rendered, render};
+use super::{Rendered, as_json, render};
 use crate::app::Shared;
 use crate::problem::{Problem, Result};
 
@@ -127,11 +127,6 @@ impl Sheet {
         self.edited.findings.iter().filter(is_remark).collect()
     }
 
-    /// What would keep the model from being written as nlmixr2 or NONMEM code.
-    fn obstacles(&self) -> Vec<Obstacle> {
-        LinearModel::new(&self.model).err().map(|refusal| refusal.0).unwrap_or_default()
-    }
-
     /// The name, choices and present value of each setting that is picked from a list.
     fn structure(&self) -> [(&'static str, &'static [&'static str], String); 3] {
         let PkModel { compartments, route, parameters, .. } = &self.model;
@@ -171,7 +166,7 @@ impl Row<'_> {
 pub(super) struct Curve {
     half_life: String,
     /// The regimen, the SVG image and its notes.
-    drawn: std::result::Result<(String, String, Vec<String>), String>,
+    drawn: Result<(String, String, Vec<String>), String>,
 }
 
 impl Curve {
@@ -184,7 +179,7 @@ impl Curve {
     }
 }
 
-/// For the page's script, in an attribute.
-fn as_json(value: &impl serde::Serialize) -> String {
-    serde_json::to_string(value).unwrap_or_default()
+/// What keeps a model from being written as nlmixr2 or NONMEM code.
+pub(super) fn obstacles(model: &PkModel) -> Vec<Obstacle> {
+    LinearModel::new(model).err().map(|refusal| refusal.0).unwrap_or_default()
 }

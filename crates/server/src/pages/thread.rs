@@ -10,14 +10,14 @@ use pk_export::{Drafts, Format, Source};
 use pk_llm_provider::Usage;
 use pk_nodes::Draft;
 use pk_nodes::study::words;
-use pk_runtime::StoredFile;
+use pk_pharmacometrics::Obstacle;
 use pk_runtime::log::{Asked, Event, Log};
-use pk_runtime::{Actor, AskId, Status, ThreadId};
+use pk_runtime::{Actor, AskId, Status, StoredFile, ThreadId};
 use serde::Deserialize;
 use serde_json::Value;
 
-use super::review::Curve;
-use super::{Rendered, render, spaced};
+use super::review::{Curve, obstacles};
+use super::{Rendered, as_json, render, spaced};
 use crate::api::image_type;
 use crate::app::Shared;
 use crate::jobs::is_under_way;
@@ -35,11 +35,37 @@ struct Thread {
     /// Present if the thread is about a paper.
     draft: Option<Draft>,
     summary: Option<String>,
-    /// Who approved the model, which may then be downloaded.
-    approval: Option<String>,
+    /// Present if its model was approved, and may therefore be downloaded.
+    approved: Option<Approved>,
     usage: Option<Usage>,
     files: Vec<StoredFile>,
     moments: Vec<Moment>,
+}
+
+struct Approved {
+    by: String,
+    /// If a later review has overruled this one, a sentence that names its thread.
+    superseded: Option<String>,
+    obstacles: Vec<Obstacle>,
+    /// The checkpoint from which a fork reviews the draft again.
+    before_review: Option<u64>,
+    /// This review as JSON, so that the next can start from its edits.
+    review: String,
+}
+
+impl Approved {
+    fn of(source: Source, moments: &[Moment]) -> Option<Self> {
+        let decision = source.approval()?;
+        let asked = moments.iter().position(|moment| moment.ask == Some(decision.ask));
+        Some(Self {
+            by: decision.to_string(),
+            superseded: source.superseded(),
+            obstacles: source.model().map(obstacles).unwrap_or_default(),
+            before_review: asked
+                .and_then(|at| moments[..at].iter().rev().find_map(|it| it.checkpoint)),
+            review: as_json(&decision.review),
+        })
+    }
 }
 
 /// One event of the timeline.
@@ -59,7 +85,12 @@ pub(super) async fn page(
     let log = app.log(thread).await?;
     let state = Value::from(log.state_json()?);
     let shown = app.workflow_of(&log).and_then(|workflow| Ok(workflow.present(&log)?));
-    let approved = Source::new(&*app.store, log.clone(), Drafts::Refused, "").await.ok();
+    let moments = moments(&log);
+    let approved = match Source::new(&*app.store, log.clone(), Drafts::Refused, "").await {
+        // A store that fails must not make an approved model look like a draft.
+        Err(error) if error.is::<pk_runtime::Error>() => return Err(error.into()),
+        source => source.ok().and_then(|source| Approved::of(source, &moments)),
+    };
     render(Thread {
         reviewer,
         status: log.status(),
@@ -67,12 +98,24 @@ pub(super) async fn page(
         text: shown.map_or_else(|problem| problem.1, |shown| shown.text),
         draft: Draft::deserialize(&state["draft"]).ok(),
         summary: state["report"]["text"].as_str().map(String::from),
-        approval: approved.and_then(|source| Some(source.approval()?.to_string())),
+        approved,
         usage: Usage::deserialize(&state["usage"]).ok().filter(|usage| usage.input_tokens > 0),
         files: StoredFile::all_in(&state),
-        moments: moments(&log),
+        moments,
         log,
     })
+}
+
+/// A format as people know it.
+fn label(format: Format) -> &'static str {
+    match format {
+        Format::Nlmixr2 => "nlmixr2",
+        Format::Nonmem => "NONMEM",
+        Format::Csv => "CSV",
+        Format::Xlsx => "Excel",
+        Format::Json => "JSON",
+        Format::Html => "Report",
+    }
 }
 
 fn moments(log: &Log) -> Vec<Moment> {

@@ -1,4 +1,5 @@
 use pk_runtime::store::reviewers::revoke;
+use pk_server::Desk;
 
 use crate::support::*;
 
@@ -110,5 +111,40 @@ async fn an_upload_above_the_limit_is_refused_before_it_is_sent() -> Result<()> 
     let desk = Served::start().await?;
     let upload = desk.reviewer("one").await?.request(Method::POST, "/api/files?name=large.pdf");
     send(upload.header("content-length", 101 << 20)).await.expect(413).says("100 MB");
+    Ok(())
+}
+
+#[tokio::test]
+async fn each_reviewer_has_an_allowance_for_the_sum_of_their_uploads() -> Result<()> {
+    let desk = Served::start_with(async |desk, _| Ok(desk.uploads_mb(1))).await?;
+    let (one, two) = (desk.reviewer("one").await?, desk.reviewer("two").await?);
+    let upload = |by: &Visitor, kilobytes: usize| {
+        send(by.request(Method::POST, "/api/files?name=a.csv").body(vec![0; kilobytes << 10]))
+    };
+    let check = "/api/files/check?name=a.csv&bytes=1000";
+    upload(&one, 900).await.expect(201);
+    one.get(check).await.expect(204);
+    upload(&one, 1).await.expect(201);
+    one.get(check).await.expect(429).says("1 MB a day");
+    upload(&one, 1).await.expect(429);
+    upload(&two, 900).await.expect(201);
+    Ok(())
+}
+
+#[tokio::test]
+async fn a_link_ends_when_its_reviewer_is_revoked_or_the_desk_starts_again() -> Result<()> {
+    let desk = Served::start().await?;
+    let log_in = |link: &str| {
+        let request = desk.stranger().request(Method::POST, link);
+        send(request.header("origin", &desk.url))
+    };
+    let restarted = Desk::new(desk.store.clone()).listen(0).await?;
+    let newer = restarted.first_link("owner").await?.context("no link")?;
+    log_in(&desk.first_link.replace(&desk.url, "")).await.expect(401);
+
+    let newer = newer.replace(restarted.url(), "");
+    desk.stranger().get(&newer).await.expect(200);
+    revoke(&*desk.store, "Owner").await?;
+    log_in(&newer).await.expect(401);
     Ok(())
 }

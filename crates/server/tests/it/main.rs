@@ -5,3 +5,4 @@ mod pages;
 mod streams;
 mod support;
 mod threads;
+mod upkeep;

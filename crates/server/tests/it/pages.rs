@@ -58,3 +58,25 @@ async fn any_workflow_has_its_pages_and_its_present_node() -> Result<()> {
     }
     Ok(())
 }
+
+#[tokio::test]
+async fn a_thread_that_a_later_review_overruled_says_so_and_links_to_it() -> Result<()> {
+    let desk = Served::start().await?;
+    let reviewer = desk.reviewer("one").await?;
+    let (thread, ask) = reviewer.add_paper("paper.md", PAPER).await.ids();
+    reviewer.answer(&ask, json!({ "decision": "approve" })).await.expect(200);
+    let page = format!("/threads/{thread}");
+    reviewer.get(&page).await.says("notice good").says("Review again").says("CV%");
+
+    for review in [
+        json!({ "decision": "edit", "set": ["CL=13 L/h"], "reason": "An erratum." }),
+        json!({ "decision": "reject", "reason": "Retracted." }),
+    ] {
+        let fork = format!("/api/threads/{thread}/fork?wait=60");
+        let (later, ask) = reviewer.post(&fork, json!({ "at": 1 })).await.ids();
+        reviewer.answer(&ask, review).await.expect(200);
+        let shown = reviewer.get(&page).await.says("SUPERSEDED").says("Do not use");
+        assert!(!shown.says(&format!("/threads/{later}")).text.contains("notice good"));
+    }
+    Ok(())
+}

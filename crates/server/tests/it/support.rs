@@ -66,12 +66,20 @@ pub struct Served {
 
 impl Served {
     pub async fn start() -> Result<Self> {
+        Self::start_with(async |desk, _| Ok(desk)).await
+    }
+
+    /// `prepare` may change the desk and its store before it opens.
+    pub async fn start_with(
+        prepare: impl AsyncFnOnce(Desk, &SharedStore) -> Result<Desk>,
+    ) -> Result<Self> {
         let folder = tempfile::tempdir()?;
         let store = SqliteStore::open(folder.path().join("threads.db"))?;
         let store = store.with_lease_time(std::time::Duration::from_secs(1)).shared();
         let order = Offer::graph(orders(&store, false)?, |dose_mg| Order { dose_mg, given: false });
-        let desk = Desk::new(store.clone()).offer(order).offer(papers(&store)?).listen(0).await?;
-        let first_link = desk.first_link("owner").await?.context("no first link")?;
+        let desk = prepare(Desk::new(store.clone()), &store).await?;
+        let desk = desk.offer(order).offer(papers(&store)?).listen(0).await?;
+        let first_link = desk.first_link("owner").await?.unwrap_or_default();
         let url = desk.url().to_owned();
         tokio::spawn(desk.run());
         Ok(Self { url, store, first_link, _folder: folder })

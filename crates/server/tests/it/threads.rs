@@ -1,5 +1,3 @@
-use std::time::Duration;
-
 use crate::support::*;
 
 #[tokio::test]
@@ -86,24 +84,5 @@ async fn refusals_name_their_cause_in_json() -> Result<()> {
     assert_eq!(act("cancel", json!({})).await.expect(200).json()["status"], "cancelled");
     act("resume", json!({})).await.expect(409);
     reviewer.answer(&ask, json!(true)).await.expect(409).says("cancelled");
-    Ok(())
-}
-
-#[tokio::test]
-async fn a_desk_takes_up_what_a_desk_left_but_not_what_a_command_did() -> Result<()> {
-    let desk = Served::start().await?;
-    let hanging = orders(&desk.store, true)?;
-    let mut threads = Vec::new();
-    for authenticated in [true, false] {
-        let by = Actor { name: "one".into(), authenticated };
-        let opened = hanging.invoke(Order::default()).by(by).stream().next().await;
-        let Some(RunEvent::Opened { thread }) = opened else { bail!("it did not open") };
-        threads.push(thread);
-    }
-    while hanging.load(threads[0]).await?.status != Status::Waiting {
-        tokio::time::sleep(Duration::from_millis(20)).await;
-    }
-    tokio::time::sleep(desk.store.lease_time()).await;
-    assert_eq!(hanging.load(threads[1]).await?.status, Status::Interrupted);
     Ok(())
 }
