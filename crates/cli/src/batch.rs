@@ -6,8 +6,11 @@ use std::path::{Path, PathBuf};
 use anyhow::{Result, ensure};
 use futures::{StreamExt, stream};
 use pk_documents::Format;
+use pk_nodes::study::Paper;
 use pk_terminal::AlreadyReported;
 use walkdir::{DirEntry, WalkDir};
+
+use crate::fetch;
 
 /// Papers in flight for each core, so that cores stay busy while some wait for a model or the disk.
 const PAPERS_PER_CORE: usize = 4;
@@ -48,16 +51,33 @@ pub fn papers_in(paths: &[PathBuf]) -> Result<Vec<PathBuf>> {
     Ok(papers)
 }
 
-/// Windows' shells pass `*.pdf` on as it is.
+/// Windows' shells pass `*.pdf` on as it is. As there, case is ignored and brackets are plain text.
 fn expand_wildcards(path: &Path) -> Vec<PathBuf> {
-    let pattern = path.to_str().filter(|_| !path.exists());
-    let matches: Vec<_> = pattern
-        .and_then(|pattern| glob::glob(pattern).ok())
-        .into_iter()
-        .flatten()
-        .flatten()
-        .collect();
+    let typed = path.to_str().filter(|text| text.contains(['*', '?']) && !path.exists());
+    let options = glob::MatchOptions { case_sensitive: false, ..Default::default() };
+    let found = typed.and_then(|text| glob::glob_with(&text.replace('[', "[[]"), options).ok());
+    let matches: Vec<_> = found.into_iter().flatten().flatten().collect();
     if matches.is_empty() { vec![path.to_owned()] } else { matches }
+}
+
+/// A file's bytes. What is missing is often not meant as a file, and the error then says so.
+pub fn read(path: &Path) -> Result<Vec<u8>> {
+    let typed = path.to_string_lossy().to_lowercase();
+    if let Ok(false) | Err(_) = path.try_exists() {
+        ensure!(
+            !["http:", "https:", "doi:", "10."].iter().any(|start| typed.starts_with(start)),
+            "cannot read {}: there is no such file, and links and DOIs are not followed. Save the \
+             paper as a file, or give `extract` its id in PubMed Central, such as PMC1234567",
+            path.display()
+        );
+        ensure!(!typed.contains(['*', '?']), "no file matches {}", path.display());
+        ensure!(
+            fetch::id_in(path).is_none(),
+            "there is no file {}, and only `extract` fetches a paper by its id",
+            path.display()
+        );
+    }
+    Paper::read(path)
 }
 
 /// Also what browsers and Word leave beside a paper: a saved page's parts, and lock files.

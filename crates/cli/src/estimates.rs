@@ -4,7 +4,6 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
 use pk_documents::Document;
-use pk_nodes::study::Paper;
 use pk_reader::Estimate;
 use pk_terminal::{Options, output};
 use serde_json::json;
@@ -51,7 +50,7 @@ pub async fn run(arguments: Arguments, options: &Options) -> Result<()> {
 }
 
 fn read(path: &Path) -> Result<Vec<Estimate>> {
-    let document = Document::parse(path, &Paper::read(path)?);
+    let document = Document::parse(path, &batch::read(path)?);
     Ok(pk_reader::estimates(&document.with_context(|| format!("cannot read {}", path.display()))?))
 }
 

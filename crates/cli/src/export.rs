@@ -7,6 +7,8 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result, ensure};
 use pk_export::{Drafts, Format, Source, export};
 use pk_nodes::library::{self, Entry};
+use pk_nodes::study::Paper;
+use pk_runtime::Digest;
 use pk_terminal::{Options, Terminal, output};
 use serde_json::{Value, json};
 
@@ -16,8 +18,8 @@ pub struct Arguments {
     #[arg(required_unless_present = "library", value_name = "THREAD")]
     threads: Vec<String>,
     /// Also take every model in the library, or those that have these words
-    #[arg(long, value_name = "QUERY", num_args = 0..=1, default_missing_value = "")]
-    library: Option<String>,
+    #[arg(long, value_name = "WORD", num_args = 0..)]
+    library: Option<Vec<String>>,
     /// nlmixr2, nonmem, csv, xlsx, json or html [default: by the ending of --out]
     #[arg(long, value_name = "FORMAT", required_unless_present = "out")]
     to: Option<Format>,
@@ -35,6 +37,11 @@ pub async fn run(
 ) -> Result<()> {
     let ending = out.as_deref().and_then(Path::extension).unwrap_or_default().to_string_lossy();
     let format = to.map_or_else(|| ending.parse(), Ok).context("name a format with --to")?;
+    ensure!(
+        format == Format::Xlsx || !ending.eq_ignore_ascii_case("xlsx"),
+        "a file named .xlsx must be a workbook: leave out --to, or name the file .{}",
+        format.extension()
+    );
     let is_readable =
         format != Format::Xlsx || out.is_some() || !(options.json || stdout().is_terminal());
     ensure!(is_readable, "a workbook cannot be printed: add --out FILE.xlsx");
@@ -44,14 +51,20 @@ pub async fn run(
     for thread in &threads {
         sources.push(load(&terminal, thread, draft).await?);
     }
-    if let Some(query) = library {
-        sources.extend(in_library(&terminal, &query).await?);
+    if let Some(words) = library {
+        sources.extend(in_library(&terminal, &words.join(" ")).await?);
     }
     let mut seen = HashSet::new();
     sources.retain(|source| seen.insert(source.thread()));
     let contents = export(&sources, format)?;
     if let Some(path) = &out {
-        save(path, |file| file.write_all(&contents))?;
+        let there = path.is_file().then(|| Paper::read(path)).transpose()?.map(Digest::of);
+        ensure!(
+            sources.iter().all(|source| Some(source.paper().sha256) != there),
+            "{} is the paper itself: name another file",
+            path.display()
+        );
+        output::file(path, |file| file.write_all(&contents))?;
     }
     if terminal.json {
         let text = out.is_none().then(|| String::from_utf8_lossy(&contents));
@@ -102,16 +115,4 @@ pub fn provenance(source: &Source) -> Value {
         "superseded": source.superseded(),
         "simplifications": source.model().map_or(&[][..], |model| &model.simplifications),
     })
-}
-
-/// Writes a file, and says so.
-pub fn save(path: &Path, fill: impl FnOnce(&mut dyn Write) -> std::io::Result<()>) -> Result<()> {
-    let write = || {
-        let mut file = std::io::BufWriter::new(std::fs::File::create(path)?);
-        fill(&mut file)?;
-        file.flush()
-    };
-    write().with_context(|| format!("cannot write {}", path.display()))?;
-    output::note(format!("Wrote {}", path.display()));
-    Ok(())
 }

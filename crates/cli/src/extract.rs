@@ -117,23 +117,23 @@ impl Reader {
         let id = fetch::id_in(&path);
         let paper = match id {
             Some(id) => self.fetcher.fetch(store, id).await?,
-            None => Paper::from_path(store, &path).await?,
+            None => {
+                Paper::from_bytes(store, &path.display().to_string(), batch::read(&path)?).await?
+            }
         };
         let fetched = id.map(|_| paper.file.clone());
         let key = pk_graph_builder::extract_key(&paper, &self.deps);
-        let newest =
-            ThreadFilter { key: Some(key.clone()), limit: Some(1), ..ThreadFilter::default() };
-        let earlier = if self.again { None } else { store.threads(newest).await?.pop() };
+        let earlier = if self.again { None } else { self.read_before(&key).await? };
 
-        let run = match earlier.map(|thread| (thread.id, thread.status)) {
-            None | Some((_, Status::Cancelled)) => {
+        let run = match earlier {
+            None => {
                 let title = paper.file.clone();
                 self.graph.invoke(Study::new(paper, &self.deps)).title(title).key(key)
             }
-            Some((thread, Status::Failed | Status::Interrupted)) => self.graph.resume(thread),
-            Some((thread, _)) => {
-                return Ok(Read { log: Log::load(store, thread).await?, is_new: false, fetched });
+            Some(log) if matches!(log.status(), Status::Failed | Status::Interrupted) => {
+                self.graph.resume(log.thread())
             }
+            Some(log) => return Ok(Read { log, is_new: false, fetched }),
         };
         match run.by(self.user.clone()).await {
             Ok(Outcome { thread, .. }) | Err(Error::Failed { thread, .. }) => {
@@ -141,5 +141,25 @@ impl Reader {
             }
             Err(error) => Err(error.into()),
         }
+    }
+
+    /// The newest thread with this key that was not cancelled, or the review that has overruled it.
+    async fn read_before(&self, key: &str) -> Result<Option<Log>> {
+        let store = &**self.graph.store();
+        let with_key = ThreadFilter { key: Some(key.to_owned()), ..ThreadFilter::default() };
+        let mut threads = store.threads(with_key).await?.into_iter();
+        let Some(newest) = threads.find(|thread| thread.status != Status::Cancelled) else {
+            return Ok(None);
+        };
+        let log = Log::load(store, newest.id).await?;
+        if log.status() == Status::Done
+            && let Some(overruled) =
+                self.graph.outcome_of(&log)?.state.overruled(store, &log).await?
+            && let later = Log::load(store, overruled.by).await?
+            && later.started().workflow == self.graph.name()
+        {
+            return Ok(Some(later));
+        }
+        Ok(Some(log))
     }
 }

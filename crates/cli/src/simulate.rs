@@ -9,10 +9,11 @@ use pk_pharmacometrics::simulation::{
     Administration, Dose, Scenario, SimulationError, hours, simulate,
 };
 use pk_pharmacometrics::{SURFACE_AREA, WEIGHT};
+use pk_terminal::output::has_ending;
 use pk_terminal::{Options, Terminal, output, plain_number};
 use serde_json::json;
 
-use crate::export::{load, provenance, save};
+use crate::export::{load, provenance};
 
 #[derive(clap::Args)]
 pub struct Arguments {
@@ -91,13 +92,15 @@ impl Arguments {
 }
 
 pub async fn run(arguments: Arguments, options: &Options) -> Result<()> {
-    let is_svg =
-        |path: &PathBuf| path.extension().is_some_and(|ending| ending.eq_ignore_ascii_case("svg"));
+    let Arguments { plot: image, out, .. } = &arguments;
     ensure!(
-        arguments.plot.iter().all(is_svg),
+        image.iter().all(|path| has_ending(path, "svg")),
         "a plot is an SVG image, so its name must end in .svg"
     );
-    ensure!(!arguments.out.iter().any(is_svg), "--out writes CSV: for an image, use --plot");
+    ensure!(
+        !out.iter().any(|path| has_ending(path, "svg") || has_ending(path, "xlsx")),
+        "--out writes CSV, so name the file .csv. For an image, use --plot"
+    );
 
     let terminal = Terminal::open_existing(&options.without_model()).await?;
     let source = load(&terminal, &arguments.thread, arguments.draft).await?;
@@ -117,10 +120,12 @@ pub async fn run(arguments: Arguments, options: &Options) -> Result<()> {
     let status = source.mark().or(simplified);
     if let Some(path) = &arguments.plot {
         let axis = if arguments.log { Axis::Logarithmic } else { Axis::Linear };
-        save(path, |file| file.write_all(plot(&simulation, &title, &caption, axis).as_bytes()))?;
+        output::file(path, |file| {
+            file.write_all(plot(&simulation, &title, &caption, axis).as_bytes())
+        })?;
     }
     if let Some(path) = &arguments.out {
-        save(path, |file| simulation.write_csv(file, status))?;
+        output::file(path, |file| simulation.write_csv(file, status))?;
     }
     if terminal.json {
         let mut line = provenance(&source);

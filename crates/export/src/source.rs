@@ -3,11 +3,12 @@
 use anyhow::{Context, Result, bail};
 use pk_pharmacometrics::write::Remarks;
 use pk_runtime::log::{Event, Log};
-use pk_runtime::{Change, Digest, Op, State, Status, Store, ThreadId};
+use pk_runtime::{Digest, Status, Store, ThreadId};
 use pk_schemas::{Finding, PkModel, Review, Severity};
 
-use pk_nodes::study::{Decision, Study, words};
-use pk_nodes::{Draft, library};
+use pk_nodes::Draft;
+use pk_nodes::library::Overruled;
+use pk_nodes::study::{Decision, Paper, Study, words};
 
 /// Whether a draft that nobody has approved may be used. It is then marked as one throughout.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -25,7 +26,7 @@ pub struct Source {
     pub(crate) study: Study,
     pub(crate) draft: Draft,
     /// What a later review did to its approved model.
-    overruled: Option<String>,
+    overruled: Option<Overruled>,
     /// How to run a command on this store: `pk-agent --store a.db`.
     pub(crate) program: String,
 }
@@ -33,7 +34,7 @@ pub struct Source {
 impl Source {
     /// A refusal suggests commands, which start with `program`.
     pub async fn new(store: &dyn Store, log: Log, drafts: Drafts, program: &str) -> Result<Self> {
-        let (thread, study) = (log.thread(), study_of(&log).unwrap_or_default());
+        let (thread, study) = (log.thread(), Study::in_thread(&log).unwrap_or_default());
         let Some(draft) = study.draft.clone() else {
             let (workflow, status) = (&log.started().workflow, log.status());
             bail!("thread {thread} ({workflow}, {status}) holds no draft of a paper's model");
@@ -50,15 +51,18 @@ impl Source {
                 approve.unwrap_or_default()
             );
         }
-        if let (Some(_), Ok(model)) = (source.approval(), source.model()) {
-            source.overruled = library::overruled(store, &source.study.paper, model).await?;
-        }
+        source.overruled = source.study.overruled(store, &source.log).await?;
         Ok(source)
     }
 
     /// The thread's id.
     pub fn thread(&self) -> ThreadId {
         self.log.thread()
+    }
+
+    /// The paper that it read.
+    pub fn paper(&self) -> &Paper {
+        &self.study.paper
     }
 
     /// The digest of the whole thread, as it was when exported.
@@ -76,7 +80,7 @@ impl Source {
 
     /// If a later review has corrected or rejected its approved model, a sentence that says so.
     pub fn superseded(&self) -> Option<String> {
-        self.overruled.as_ref().map(|later| format!("SUPERSEDED: {later}."))
+        self.overruled.as_ref().map(Overruled::to_string)
     }
 
     /// The word that marks every export of it, unless its approval stands.
@@ -179,7 +183,7 @@ impl Source {
         let mut heading = vec![format!(
             "{}, from {}{doi}. Written by pk-agent {version}.",
             self.title(),
-            paper.file
+            paper.name()
         )];
         heading.extend(self.provenance());
         heading.extend(
@@ -201,15 +205,4 @@ impl Source {
             None => "nobody has reviewed it".to_owned(),
         }
     }
-}
-
-/// Any workflow will do, a lesson's or a user's own, if its state has the fields of a study.
-fn study_of(log: &Log) -> Result<Study> {
-    let (state, mut study) = (log.state_json()?, Study::default());
-    for field in Study::FIELDS {
-        if let Some(value) = state.get(field.name) {
-            study.apply(&Change::new(Op::Set, field.name, value)?)?;
-        }
-    }
-    Ok(study)
 }

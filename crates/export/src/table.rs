@@ -124,7 +124,7 @@ fn about_thread(source: &Source) -> Value {
         "simplified": model.and_then(|model| listed(joined(&model.simplifications, "; "))),
         "edits": listed(source.edits().join("; ")),
         "warnings": listed(joined(source.warnings(), " ")),
-        "file": source.study.paper.file,
+        "file": source.study.paper.name(),
         "doi": extraction.doi,
         "approved_by": source.approval().map(|decision| decision.by.to_string()),
         "approved_at": source.approved_at(),

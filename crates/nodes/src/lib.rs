@@ -10,11 +10,11 @@
 //! use pk_nodes::study::Deps;
 //!
 //! # #[tokio::main] async fn main() -> anyhow::Result<()> {
-//! let text = "In a one-compartment model of examplinib, clearance was 2 L/h and V was 10 L.";
+//! let text = "In a one-compartment model, clearance was 2 L/h and V was 10 L.";
 //! let Deps { extractor, reporter } = Deps::built_in();
 //! let draft = extractor.run(&Document::parse("paper.txt", text.as_bytes())?, &[]).await?;
 //! let summary = reporter.run(&draft.extraction).await?;
-//! assert!(summary.text.contains("3.47 h"), "the half-life, which code derived");
+//! assert!(summary.text.contains("3.5 h"), "the half-life, which code derived");
 //! # Ok(()) }
 //! ```
 

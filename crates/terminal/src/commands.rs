@@ -1,5 +1,6 @@
 //! The thread commands, which work the same for every workflow.
 
+use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
@@ -85,13 +86,13 @@ pub enum ThreadCommand {
         /// The thread's id, or its first digits
         thread: String,
     },
-    /// Start a new thread from a checkpoint of another
+    /// Start a new thread from a checkpoint of another, as to review a model again
     Fork {
         /// The thread's id, or its first digits
         thread: String,
-        /// The checkpoint's number, as `history` shows it. A paper's review starts from 1
+        /// The checkpoint's number, as `history` shows it [default: just before the last question]
         #[arg(long, value_name = "N")]
-        at: u64,
+        at: Option<u64>,
     },
     /// End a thread for good, and withdraw its questions
     Cancel {
@@ -113,6 +114,9 @@ pub enum ThreadCommand {
         /// Print an SVG image instead
         #[arg(long)]
         svg: bool,
+        /// Write this file instead of printing; a name that ends in .svg implies --svg
+        #[arg(long, value_name = "FILE")]
+        out: Option<PathBuf>,
     },
 }
 
@@ -164,7 +168,8 @@ impl Terminal {
             Threads { limit } => self.threads(workflows.listed(), limit).await,
             Show { thread } => {
                 let log = self.load(&thread).await?;
-                self.show(&*workflow_of(workflows, &log)?, &log)
+                let notice = workflows.superseded(&log).await?;
+                self.show_with(&*workflow_of(workflows, &log)?, &log, notice)
             }
             History { thread, full } => {
                 let log = self.load(&thread).await?;
@@ -180,7 +185,11 @@ impl Terminal {
             Fork { thread, at } => {
                 let log = self.load(&thread).await?;
                 let workflow = workflow_of(workflows, &log)?;
-                self.run(&*workflow, workflow.fork(log.thread(), at)).await
+                let (thread, at) = match at {
+                    Some(at) => (log.thread(), at),
+                    None => self.last_question(log).await?,
+                };
+                self.run(&*workflow, workflow.fork(thread, at)).await
             }
             Cancel { thread } => {
                 let thread = self.find(&thread).await?.id;
@@ -192,7 +201,7 @@ impl Terminal {
                 }?)
             }
             Verify { thread, digest } => self.verify(thread.as_deref(), digest).await,
-            Graph { workflow, svg } => self.draw(workflows, workflow, svg),
+            Graph { workflow, svg, out } => self.draw(workflows, workflow, svg, out),
         }
     }
 
@@ -213,6 +222,20 @@ impl Terminal {
 
     fn where_listed(&self, command: &str) -> String {
         self.why_not_found(format!("`{}` lists them.", self.suggest(command)))
+    }
+
+    /// The thread and checkpoint that asked last. A fork may have begun after its original's question.
+    async fn last_question(&self, mut log: Log) -> Result<(ThreadId, u64)> {
+        let history = self.suggest(format!("history {}", log.thread()));
+        loop {
+            if let Some(checkpoint) = log.checkpoint_of_last_question() {
+                return Ok((log.thread(), checkpoint));
+            }
+            let Some(origin) = &log.started().origin else {
+                bail!("this thread asked nothing: give --at with a checkpoint from `{history}`")
+            };
+            log = Log::load(&*self.store, origin.thread).await?;
+        }
     }
 
     async fn answer(
@@ -290,14 +313,24 @@ impl Terminal {
         }
     }
 
-    fn draw(&self, workflows: &impl Workflows, name: Option<String>, svg: bool) -> Result<()> {
+    fn draw(
+        &self,
+        workflows: &impl Workflows,
+        name: Option<String>,
+        svg: bool,
+        out: Option<PathBuf>,
+    ) -> Result<()> {
         let workflow =
             name.or(workflows.listed()).map(|name| workflows.find(&name)).transpose()?.flatten();
         let workflow = workflow.with_context(|| {
             format!("name one of the workflows: {}", workflows.names().join(", "))
         })?;
+        let svg = svg || out.as_ref().is_some_and(|path| output::has_ending(path, "svg"));
         let (format, picture) =
             if svg { ("svg", workflow.svg()) } else { ("mermaid", workflow.mermaid()) };
+        if let Some(path) = out {
+            return output::file(&path, |file| file.write_all(picture.as_bytes()));
+        }
         Ok(match self.json {
             true => output::json(&json!({ "workflow": workflow.name(), format: picture })),
             false => output::verbatim(&picture),

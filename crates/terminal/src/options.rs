@@ -33,6 +33,8 @@ pub struct Options {
     /// The most that this command may spend on models, in US dollars
     #[arg(long, global = true, value_name = "USD", value_parser = plain_number)]
     pub budget: Option<f64>,
+    #[arg(skip)]
+    needs_no_model: bool,
 }
 
 /// Reads the value of a flag, with an error that says how to write it.
@@ -45,12 +47,13 @@ impl Options {
     /// The settings from files and the environment, with these flags on top.
     pub fn settings(&self) -> Result<Settings> {
         let Self { model, store, profile, prompts, budget, .. } = self.clone();
+        let model = if self.needs_no_model { Some("none".to_owned()) } else { model };
         Ok(Settings::load(&Overrides { model, profile, store, prompts, budget_usd: budget })?)
     }
 
     /// For a command that only reads threads, which must work even if a model is set up wrongly.
     pub fn without_model(&self) -> Self {
-        Self { model: Some("none".to_owned()), ..self.clone() }
+        Self { needs_no_model: true, ..self.clone() }
     }
 
     pub(crate) async fn open_store(&self, settings: &Settings) -> Result<SharedStore> {

@@ -2,8 +2,11 @@
 
 use std::borrow::Cow;
 use std::fmt::Display;
-use std::io::{self, Write};
+use std::fs::File;
+use std::io::{self, Read, Write};
+use std::path::Path;
 
+use anyhow::{Context, ensure};
 use console::Term;
 use serde::Serialize;
 
@@ -48,6 +51,31 @@ pub fn table<const N: usize>(
         writeln!(out, "{}", padded.collect::<Vec<_>>().join("  ").trim_end())?;
     }
     out.flush()
+}
+
+/// Writes a result to a file, and says so. It replaces an earlier file, but never a store.
+pub fn file(
+    path: &Path,
+    fill: impl FnOnce(&mut dyn Write) -> io::Result<()>,
+) -> anyhow::Result<()> {
+    let write = || {
+        if path.is_file() {
+            let mut start = Vec::new();
+            File::open(path)?.take(16).read_to_end(&mut start)?;
+            ensure!(start != b"SQLite format 3\0", "it is a database: name another file");
+        }
+        let mut file = io::BufWriter::new(File::create(path)?);
+        fill(&mut file)?;
+        Ok(file.flush()?)
+    };
+    write().with_context(|| format!("cannot write {}", path.display()))?;
+    note(format!("Wrote {}", path.display()));
+    Ok(())
+}
+
+/// Whether a file's name has this ending, in any letter case.
+pub fn has_ending(path: &Path, ending: &str) -> bool {
+    path.extension().is_some_and(|own| own.eq_ignore_ascii_case(ending))
 }
 
 /// Tells the user something that is not a result.

@@ -44,7 +44,7 @@ pub(crate) fn program_with(options: &Options) -> String {
         match value.as_deref() {
             // A URL may hold a password.
             Some(url) if url.contains("://") => command += &format!(" --{flag} URL"),
-            Some("none") | None => {}
+            None => {}
             Some(value) => command += &format!(" --{flag} {}", quoted(value)),
         }
     }

@@ -27,6 +27,11 @@ pub trait Workflows {
     fn listed(&self) -> Option<String> {
         None
     }
+
+    /// A sentence for `show`, if a later thread has overruled this one's result.
+    fn superseded(&self, _log: &Log) -> impl Future<Output = Result<Option<String>>> {
+        async { Ok(None) }
+    }
 }
 
 impl<S: pk_runtime::State> Workflows for Graph<S>
@@ -173,13 +178,27 @@ impl Terminal {
 
     /// Prints a thread as it stands, and what can be done next.
     pub fn show(&self, workflow: &dyn Workflow, log: &Log) -> Result<()> {
+        self.show_with(workflow, log, None)
+    }
+
+    pub(crate) fn show_with(
+        &self,
+        workflow: &dyn Workflow,
+        log: &Log,
+        superseded: Option<String>,
+    ) -> Result<()> {
         if self.json {
-            return Ok(output::json(&Self::to_json(workflow, log)?)?);
+            let mut line = Self::to_json(workflow, log)?;
+            if let Some(sentence) = superseded {
+                line["superseded"] = sentence.into();
+            }
+            return Ok(output::json(&line)?);
         }
         let (thread, status, questions) = (log.thread(), log.status(), log.open_questions());
         let texts: Vec<_> = questions.iter().map(|asked| question_text(workflow, asked)).collect();
         let body = if texts.is_empty() { workflow.present(log)?.text } else { texts.join("\n\n") };
         output::text(format!("{}\n\n{}", body.trim_end(), standing(log)))?;
+        superseded.map(output::text).transpose()?;
         if status.is_over() {
             output::text(format!("Its digest, to keep for `verify`: {}", log.digest()))?;
         }

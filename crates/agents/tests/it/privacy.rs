@@ -3,7 +3,7 @@ use pk_agents::research::{self, Research, Step};
 use pk_agents::{Disclosure, Privacy};
 use pk_config::Provider;
 use pk_llm_provider::mock::Act;
-use pk_nodes::library::{self, Analysis, Entry};
+use pk_nodes::library::{self, Analysis};
 use pk_tools::mock::MockServices;
 
 use super::*;
@@ -61,7 +61,7 @@ async fn a_library_entry_from_patient_data_marks_the_conversation() {
         for (task, from_patient_data) in [("Ward", true), ("Review", false)] {
             let analysis =
                 Analysis { task: task.into(), summary: "CL is low".into(), from_patient_data };
-            library::add(&ctx, &Entry::Analysis(analysis))?;
+            library::add(&ctx, analysis)?;
         }
         Ok(Chat::update())
     });

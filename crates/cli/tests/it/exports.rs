@@ -94,15 +94,13 @@ fn an_export_names_its_approval_and_a_digest_that_verifies() {
 fn a_refusal_gives_the_commands_that_lead_to_a_simplified_model() {
     let pk = pk_agent();
     let first = reviewed(&pk, POPULATION, &["drug=Examplinib"]);
-    let refusal =
-        pk.fail(&["export", &first, "--to", "nonmem"], &format!("fork {first} --at 1")).stderr;
+    let refusal = pk.fail(&["export", &first, "--to", "nonmem"], &format!("fork {first}\n")).stderr;
     insta::assert_snapshot!(masked(&refusal));
     pk.fail(&["simulate", &first, "--weight", "5"], "simplify=maturation");
     assert!(pk.run(&["export", &first, "--to", "html"]).stdout.contains("No curve is drawn"));
 
     for simplify in ["simplify=maturation", "unsupported=none"] {
-        let thread =
-            decide(&pk, &pk.json(&["fork", &first, "--at", "1"]), &[simplify, "cv=log_normal"]);
+        let thread = decide(&pk, &pk.json(&["fork", &first]), &[simplify, "cv=log_normal"]);
         for format in ["nlmixr2", "nonmem", "csv", "json", "html"] {
             let text = pk.run(&["export", &thread, "--to", format]).stdout;
             assert!(
@@ -189,4 +187,13 @@ fn a_simulation_converts_its_dose_and_times() {
 
     pk.fail(&["simulate", &thread, "--dose", "5 mg/kg"], "--weight KG");
     pk.fail(&["simulate", &thread, "--plot", "curve.png"], ".svg");
+}
+
+#[test]
+fn a_review_says_what_a_model_file_will_need() {
+    let pk = pk_agent();
+    pk.write("table.md", include_str!("released/two_compartments.md"));
+    let shown = pk.run(&["extract", "table.md"]).stdout;
+    assert!(shown.contains("For a model file") && shown.contains("cv=log_normal"), "{shown}");
+    assert!(!pk.run(&["extract", "paper.md"]).stdout.contains("For a model file"));
 }

@@ -2,7 +2,7 @@
 
 use pk_config::Provider;
 use pk_llm_provider::mock::{Act, MockServer};
-use pk_testing::field;
+use pk_testing::{Program, field};
 
 use crate::{SAMPLE, pk_agent};
 
@@ -44,12 +44,12 @@ fn every_export_of_a_model_that_was_corrected_or_withdrawn_says_so() {
         assert!(exported(original, format).contains("SUPERSEDED"), "{format}");
         assert!(!exported(&corrected, format).contains("SUPERSEDED"), "{format}");
     }
-    assert!(exported(original, "nonmem").contains(&format!("thread {corrected} approved")));
+    assert!(exported(original, "nonmem").contains(&format!("thread {corrected} replaced")));
     assert!(pk.run(&["simulate", original, "--dose", "100"]).stdout.contains("SUPERSEDED"));
 
     let rejected = review_again(&["reject", "--reason", "Retracted"]);
     assert!(pk.run(&["library", "--json"]).lines().is_empty());
-    assert!(exported(&corrected, "nonmem").contains(&format!("thread {rejected} rejected")));
+    assert!(exported(&corrected, "nonmem").contains(&format!("thread {rejected} withdrew")));
 }
 
 #[test]
@@ -58,7 +58,8 @@ fn rejecting_a_second_copy_of_a_paper_leaves_the_approved_model() {
     let draft = pk.json(&["extract", "paper.md"]);
     pk.run(&["approve", field(&draft, "ask")]);
     let again = pk.json(&["extract", "--again", "paper.md"]);
-    pk.run(&["reject", field(&again, "ask"), "--reason", "A duplicate"]);
+    let told = pk.run(&["reject", field(&again, "ask"), "--reason", "A duplicate"]).stderr;
+    assert!(told.contains("stays approved"), "{told}");
     assert_eq!(pk.json(&["library"])["thread"], draft["thread"]);
 }
 
@@ -77,6 +78,68 @@ fn the_whole_library_or_a_part_of_it_goes_into_one_table() {
     };
     assert_eq!(drugs(&[]), ["Drugamab", "Examplinib"]);
     assert_eq!(drugs(&["examplinib"]), ["Examplinib"]);
+}
+
+/// Reopens a thread's review, makes changes, and gives the new thread.
+fn correct(pk: &Program, thread: &str, changes: &[&str]) -> String {
+    let fork = pk.json(&["fork", thread]);
+    let mut edit = vec!["edit", field(&fork, "ask"), "--reason", "Erratum"];
+    edit.extend(changes.iter().flat_map(|change| ["--set", change]));
+    field(&pk.json(&edit), "thread").to_owned()
+}
+
+fn approved(pk: &Program, paper: &str) -> String {
+    field(&pk.json(&["approve", field(&pk.json(&["extract", paper]), "ask")]), "thread").to_owned()
+}
+
+#[test]
+fn a_correction_replaces_its_original_whatever_it_renames() {
+    let pk = pk_agent();
+    let original = approved(&pk, "paper.md");
+    let renamed = correct(&pk, &original, &["drug=Othermab", "CL=0.4 L/h"]);
+    assert_eq!(pk.json(&["library"])["thread"], renamed);
+    assert!(field(&pk.json(&["show", &original]), "superseded").contains(&renamed));
+    assert!(pk.run(&["show", &original]).stdout.contains("SUPERSEDED"));
+    assert_eq!(pk.json(&["show", &renamed]).get("superseded"), None);
+
+    // Neither a copy of the old approval nor a cancelled review hides the correction.
+    let copy = pk.json(&["fork", &original, "--at", "2"]);
+    pk.run(&["cancel", field(&pk.json(&["fork", field(&copy, "thread")]), "thread")]);
+    assert_eq!(pk.json(&["extract", "paper.md"])["thread"], renamed);
+
+    pk.run(&["reject", field(&pk.json(&["fork", &original]), "ask"), "--reason", "Retracted"]);
+    assert!(pk.run(&["library", "--json"]).lines().is_empty());
+}
+
+#[test]
+fn a_new_review_is_told_of_the_edit_or_withdrawal_that_it_would_undo() {
+    let pk = pk_agent();
+    let corrected = correct(&pk, &approved(&pk, "paper.md"), &["CL=0.4 L/h"]);
+    pk.write("copy.md", SAMPLE);
+    for command in [["fork", &corrected], ["extract", "copy.md"]] {
+        let shown = pk.run(&command).stdout;
+        assert!(shown.contains(r#"approved it with CL=0.4 L/h ("Erratum")"#), "{shown}");
+    }
+    let twice = correct(&pk, &corrected, &["CL=0.4 L/h", "V=5 L"]);
+    assert!(!pk.run(&["export", &twice, "--to", "nonmem"]).stdout.contains("earlier review"));
+
+    pk.run(&["reject", field(&pk.json(&["fork", &twice]), "ask"), "--reason", "Retracted"]);
+    let again = pk.json(&["extract", "--again", "copy.md"]);
+    assert!(field(&again["findings"][0], "message").contains("withdrew its model"));
+    let done = pk.json(&["approve", field(&again, "ask")]);
+    assert_eq!((field(&done, "status"), &done["findings"]), ("done", &serde_json::json!([])));
+}
+
+#[test]
+fn a_fit_never_starts_from_a_model_whose_name_only_resembles_the_query() {
+    let pk = pk_agent();
+    pk.write("study.csv", include_str!("../../../../data/sample_study.csv"));
+    for paper in ["one.md", "two.md"] {
+        pk.write(paper, SAMPLE.replace("Drugamab", "Esdrugamab") + paper);
+        approved(&pk, paper);
+    }
+    pk.fail(&["fit", "study.csv", "--from", "drugamab"], "no approved model");
+    pk.fail(&["fit", "study.csv", "--from", "esdrugamab"], "2 models fit");
 }
 
 #[tokio::test(flavor = "multi_thread")]

@@ -36,6 +36,43 @@ fn a_suggested_command_keeps_a_store_with_spaces_and_accents_in_one_word() {
 }
 
 #[test]
+fn a_suggested_command_keeps_a_paper_away_from_the_configured_model() {
+    let printed = pk_agent().run(&["extract", "paper.md", "--model", "none"]);
+    assert!(printed.stderr.contains("--model none approve"), "{printed:?}");
+}
+
+#[test]
+fn wildcards_work_as_on_windows() {
+    let pk = pk_agent();
+    for name in ["[2024] papers/a.md", "[2024] papers/B.MD", "paper1.md"] {
+        pk.write(name, crate::SAMPLE);
+    }
+    assert_eq!(pk.run(&["estimates", "--json", "[2024] papers/*.md"]).lines().len(), 2);
+    pk.fail(&["estimates", "paper[1].md"], "cannot read paper[1].md");
+    pk.fail(&["extract", "*.pdf"], "no file matches *.pdf");
+    pk.fail(&["extract", "https://doi.org/10.1000/1"], "Save the paper as a file");
+}
+
+#[test]
+fn an_export_replaces_neither_the_store_nor_the_paper_and_names_no_folder() {
+    let pk = pk_agent();
+    pk.write("Client X/paper.md", crate::SAMPLE);
+    let done = pk.json(&["approve", field(&pk.json(&["extract", "Client X"]), "ask")]);
+    let export = ["export", field(&done, "thread"), "--to"];
+    for (out, why) in
+        [("threads.db", "a database"), ("paper.md", "the paper itself"), ("a.xlsx", "a workbook")]
+    {
+        pk.fail(&[&export[..], &["csv", "--out", out]].concat(), why);
+    }
+    for format in ["nonmem", "nlmixr2", "csv", "json", "html"] {
+        let text = pk.run(&[&export[..], &[format]].concat()).stdout;
+        assert!(text.contains("paper.md") && !text.contains("Client"), "{text}");
+    }
+    pk.run(&["graph", "extract", "--out", "graph.SVG"]);
+    assert!(std::fs::read_to_string(pk.file("graph.SVG")).unwrap().starts_with("<svg"));
+}
+
+#[test]
 fn every_shell_gets_completions_for_commands_and_flags() {
     for shell in ["bash", "zsh", "fish", "PowerShell", "elvish"] {
         let script = pk_agent().run(&["completions", shell]).stdout;

@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 use std::{fmt, fs};
 
-use pk_nodes::library::{self, Entry};
+use pk_nodes::library;
 use pk_runtime::Fatal;
 use pk_runtime::prelude::*;
 
@@ -25,7 +25,7 @@ pub(super) async fn report(ctx: Ctx<Deps>, analysis: Arc<Analysis>) -> Result<An
         summary: last.fits.first().map_or_else(|| last.stdout.clone(), Fit::to_string),
         from_patient_data: analysis.privacy.holds_patient_data(),
     };
-    library::add(&ctx, &Entry::Analysis(entry))?;
+    library::add(&ctx, entry)?;
     Ok(Analysis::update().fit(last.fits.first().cloned()).report(report))
 }
 

@@ -11,12 +11,13 @@ pub mod words;
 
 pub use paper::Paper;
 use pk_llm_provider::Usage;
-use pk_runtime::Fatal;
+use pk_runtime::log::Log;
 use pk_runtime::prelude::*;
+use pk_runtime::{Change, Fatal, Op, Store};
 use pk_schemas::Extraction;
 pub use review::{Decision, DraftReview, Verdict, review};
 
-use crate::library::{self, ApprovedModel};
+use crate::library::{self, ApprovedModel, Overruled, standing};
 use crate::{Draft, Extractor, Report, Reporter};
 
 /// All that is known about one paper. Each node fills in a part.
@@ -73,6 +74,25 @@ impl Study {
         }
     }
 
+    /// The study in a thread of any workflow whose state has its fields, such as a lesson's.
+    pub fn in_thread(log: &Log) -> Result<Self> {
+        let (state, mut study) = (log.state_json()?, Self::default());
+        for field in Self::FIELDS {
+            if let Some(value) = state.get(field.name) {
+                study.apply(&Change::new(Op::Set, field.name, value)?)?;
+            }
+        }
+        Ok(study)
+    }
+
+    /// The later review that has changed or withdrawn its approved model, if any. `log` is its own.
+    pub async fn overruled(&self, store: &dyn Store, log: &Log) -> Result<Option<Overruled>> {
+        match self.approved().and_then(|draft| draft.extraction.models.first()) {
+            Some(model) => standing::overruled(store, log, &self.paper, model).await,
+            None => Ok(None),
+        }
+    }
+
     /// The draft, for nodes that come after the extractor.
     pub fn draft(&self) -> Result<&Draft> {
         self.draft.as_ref().context("there is no draft yet: the extractor must run first")
@@ -115,7 +135,9 @@ pub async fn extract(ctx: Ctx<Deps>, study: Arc<Study>) -> Result<StudyUpdate> {
     } else {
         Vec::new()
     };
-    let draft = extractor.with_examples(&examples).run(&document, &study.comments).await?;
+    let mut draft = extractor.with_examples(&examples).run(&document, &study.comments).await?;
+    let reminder = standing::reminder(ctx.store(), &study.paper, &draft.extraction).await?;
+    draft.extraction.findings.splice(..0, reminder);
     // A decision is about one draft, so a new draft starts without one.
     Ok(Study::update().usage(draft.usage).draft(draft).decision(None))
 }

@@ -50,6 +50,11 @@ impl Paper {
         }
     }
 
+    /// Its name without its folders, which may name a person or a client.
+    pub fn name(&self) -> String {
+        StoredFile::plain_name(&self.file)
+    }
+
     /// A file's bytes, or just enough of them to show that it is too large for a paper.
     pub fn read(path: &Path) -> Result<Vec<u8>> {
         let read = || {

@@ -9,7 +9,7 @@ use serde::{Deserialize, Serialize};
 use super::text::DraftText;
 use super::{Paper, Study, StudyUpdate};
 use crate::Draft;
-use crate::library::{self, Entry};
+use crate::library::{ApprovedModel, standing};
 
 /// What the expert is shown. Their answer holds for exactly this, and for nothing else.
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -89,31 +89,41 @@ pub enum Verdict {
 
 /// Asks an expert about the draft. The graph must declare the question [`DraftReview`].
 pub async fn review<D>(ctx: Ctx<D>, study: Arc<Study>) -> Result<(StudyUpdate, Verdict)> {
-    let question = DraftReview { paper: study.paper.clone(), draft: study.draft()?.clone() };
-    let (reply, extraction) = decide(&ctx, &question).await?;
+    let (paper, mut draft) = (study.paper.clone(), study.draft()?.clone());
+    if ctx.forked_from().is_some() {
+        // The draft was read before its original's review, and knows nothing of it.
+        let look = || standing::reminder(ctx.store(), &paper, &draft.extraction);
+        let reminder = ctx.step("earlier review", look).await?;
+        standing::drop_reminder(&mut draft.extraction);
+        draft.extraction.findings.splice(..0, reminder);
+    }
+    let question = DraftReview { paper, draft };
+    let (reply, mut extraction) = decide(&ctx, &question).await?;
+    standing::drop_reminder(&mut extraction);
 
-    let (update, verdict) = match &reply.answer {
-        Review::Approve {} => (Study::update(), Verdict::Approved),
-        Review::Edit { .. } => {
-            (Study::update().draft(Draft { extraction, ..question.draft }), Verdict::Approved)
-        }
-        Review::SendBack { reason } => {
-            (Study::update().comments([reason.clone()]), Verdict::SentBack)
-        }
-        Review::Reject { .. } => (Study::update(), Verdict::Rejected),
-    };
+    let DraftReview { paper, draft: shown } = question;
     let decision = Decision { review: reply.answer, by: reply.by, ask: reply.ask, saw: reply.saw };
-    let draft = update.draft.as_ref().and_then(Option::as_ref).unwrap_or(study.draft()?);
-    let approved = decision.approves().then_some(draft);
-    if let Some(entry) = approved.and_then(|draft| Entry::approved(&study.paper, draft, &decision))
-    {
-        library::add(&ctx, &entry)?;
-    }
-    if verdict == Verdict::Rejected {
-        library::withdraw_original(&ctx, &study.paper).await?;
-    }
-    let signed_off = approved.map(|draft| draft.extraction.clone());
-    Ok((update.decision(decision).signed_off(signed_off), verdict))
+    let mut update = Study::update().decision(decision.clone()).signed_off(None);
+    let verdict = match &decision.review {
+        Review::SendBack { reason } => {
+            update = update.comments([reason.clone()]);
+            Verdict::SentBack
+        }
+        Review::Reject { .. } => {
+            standing::settle(&ctx, &paper, &shown.extraction, &decision, None).await?;
+            Verdict::Rejected
+        }
+        Review::Approve {} | Review::Edit { .. } => {
+            let approved = ApprovedModel::new(&paper, &extraction, &decision);
+            standing::settle(&ctx, &paper, &shown.extraction, &decision, approved).await?;
+            update = update.signed_off(extraction.clone());
+            if extraction != study.draft()?.extraction {
+                update = update.draft(Draft { extraction, ..shown });
+            }
+            Verdict::Approved
+        }
+    };
+    Ok((update, verdict))
 }
 
 /// The expert's answer, and the draft as it leaves it.

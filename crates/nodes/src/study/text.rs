@@ -2,6 +2,7 @@
 
 use std::fmt::{Display, Formatter, Result, Write};
 
+use pk_pharmacometrics::LinearModel;
 use pk_schemas::{Finding, Origin, PkModel, Review};
 
 use super::words::{self, joined, values};
@@ -81,8 +82,20 @@ impl Display for DraftText<'_> {
         if !extraction.findings.is_empty() {
             writeln!(f, "\nFindings")?;
         }
-        findings(f, &extraction.findings)
+        findings(f, &extraction.findings)?;
+        match extraction.models.first() {
+            Some(model) if self.with_choices && model.compartments.is_some() => obstacles(f, model),
+            _ => Ok(()),
+        }
     }
+}
+
+/// What would block a model file. It is shown now, since settling it later takes a second review.
+fn obstacles(f: &mut Formatter<'_>, model: &PkModel) -> Result {
+    let Err(refusal) = LinearModel::new(model) else { return Ok(()) };
+    writeln!(f, "\nFor a model file, settle these in an edit (tables and reports need none)")?;
+    let mut parts = refusal.0.iter().map(ToString::to_string).chain([refusal.legend()]);
+    parts.try_for_each(|part| writeln!(f, "  {}", part.replace('\n', "\n  ")))
 }
 
 impl DraftText<'_> {

@@ -4,7 +4,8 @@ use std::fmt::Display;
 
 use pk_pharmacometrics::half_lives;
 use pk_schemas::{Analysis, Estimation, Evidence, Parameter, PkModel, significant};
-use serde::Serialize;
+
+use crate::wording::spelt_out;
 
 /// The analyte, compartments, route, absorption and any simplification, then the model's label.
 pub fn structure(model: &PkModel) -> String {
@@ -17,8 +18,8 @@ pub fn structure(model: &PkModel) -> String {
     let parts = [
         model.analyte.clone(),
         Some(compartments),
-        model.route.map(word),
-        model.absorption.map(word),
+        model.route.map(spelt_out),
+        model.absorption.map(spelt_out),
         (!model.simplifications.is_empty()).then(|| "simplified".to_owned()),
     ];
     format!("{} ({})", joined(parts.into_iter().flatten(), ", "), model.label)
@@ -49,7 +50,7 @@ pub fn remarks(parameter: &Parameter) -> String {
     let remarks = [
         (!converted.eq_ignore_ascii_case(&printed)).then(|| format!("printed as {printed}")),
         parameter.value().is_none().then(|| "no usable unit".to_owned()),
-        (parameter.estimation != Estimation::Estimated).then(|| word(parameter.estimation)),
+        (parameter.estimation != Estimation::Estimated).then(|| spelt_out(parameter.estimation)),
         parameter.rse_percent.map(|rse| format!("RSE {rse}%")),
         parameter
             .interval
@@ -130,10 +131,4 @@ pub fn table_notes(model: &PkModel) -> Vec<(&str, &str)> {
 /// The parts as text, with a separator between them.
 pub fn joined(parts: impl IntoIterator<Item: Display>, separator: &str) -> String {
     parts.into_iter().map(|part| part.to_string()).collect::<Vec<_>>().join(separator)
-}
-
-/// An enum's name in JSON, as words: `first_order` gives "first order".
-pub(super) fn word(variant: impl Serialize) -> String {
-    let name = serde_json::to_value(variant).unwrap_or_default();
-    name.as_str().unwrap_or_default().replace('_', " ")
 }

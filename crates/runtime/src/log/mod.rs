@@ -145,6 +145,12 @@ impl Log {
         (1..).zip(self.events()).filter_map(|(end, event)| Some((end, event.as_checkpoint()?)))
     }
 
+    /// The number of the checkpoint from which the thread asked its last question.
+    pub fn checkpoint_of_last_question(&self) -> Option<u64> {
+        let asked = self.records.iter().rposition(|at| matches!(at.event, Event::Asked(_)))?;
+        (self.checkpoints().take_while(|&(end, _)| end <= asked).count() as u64).checked_sub(1)
+    }
+
     pub(crate) fn events(&self) -> impl DoubleEndedIterator<Item = &Event> {
         self.records.iter().map(|record| &record.event)
     }

@@ -1,15 +1,17 @@
 //! The library: approved models and finished analyses, kept for every later thread.
 
+pub(crate) mod standing;
+
 use std::fmt;
 
 use pk_runtime::log::Log;
 use pk_runtime::prelude::*;
 use pk_runtime::store::find_thread;
-use pk_runtime::{Error, Store, ThreadId, recall, recall_key};
-use pk_schemas::PkModel;
+use pk_runtime::{Error, Store, ThreadId, recall};
+use pk_schemas::{Extraction, PkModel};
 use serde::{Deserialize, Serialize};
+pub use standing::Overruled;
 
-use crate::Draft;
 use crate::study::{Decision, Paper, words};
 
 const SHELF: &str = "library";
@@ -63,19 +65,40 @@ pub struct Found {
     pub entry: Entry,
 }
 
-impl Entry {
-    /// The entry for a draft that was just approved. A paper with no model makes none.
-    pub(crate) fn approved(paper: &Paper, draft: &Draft, decision: &Decision) -> Option<Self> {
-        let extraction = &draft.extraction;
-        Some(Self::Model(Box::new(ApprovedModel {
-            model: extraction.models.first()?.clone(),
-            drug: extraction.drug.clone(),
-            doi: extraction.doi.clone(),
+impl ApprovedModel {
+    /// The first model of a draft that was just approved, if it has one.
+    pub(crate) fn new(paper: &Paper, approved: &Extraction, decision: &Decision) -> Option<Self> {
+        Some(Self {
+            model: approved.models.first()?.clone(),
+            drug: approved.drug.clone(),
+            doi: approved.doi.clone(),
             paper: paper.clone(),
             decision: decision.clone(),
-        })))
+        })
     }
 
+    /// The words by which it is found.
+    fn words(&self) -> String {
+        let Self { drug, doi, paper, model, .. } = self;
+        let structure = model.compartments.map(|number| format!("{number}-compartment"));
+        let (people, route) = (&model.population, model.route.map(|route| route.to_string()));
+        let about =
+            [drug, &model.analyte, &people.species, &people.description, &structure, &route, doi];
+        words::joined(about.into_iter().flatten().chain([&model.label, &paper.name()]), " ")
+    }
+
+    /// Unlike a search, this does not take "omeprazole" for "esomeprazole".
+    fn has_whole_words(&self, query: &str) -> bool {
+        let split = |text: &str| -> Vec<String> {
+            let pieces = text.split(|c: char| !c.is_alphanumeric()).filter(|word| !word.is_empty());
+            pieces.map(str::to_lowercase).collect()
+        };
+        let own = split(&self.words());
+        split(query).iter().all(|word| own.contains(word))
+    }
+}
+
+impl Entry {
     fn into_model(self) -> Option<ApprovedModel> {
         if let Self::Model(approved) = self { Some(*approved) } else { None }
     }
@@ -86,85 +109,45 @@ impl Entry {
     }
 }
 
-/// Adds an entry. A later approval of the same model of the same file replaces the earlier one,
-/// so that a value which was corrected is not found any more.
-pub fn add<D>(ctx: &Ctx<D>, entry: &Entry) -> Result<()> {
-    let (key, words) = match entry {
-        Entry::Model(approved) => {
-            let ApprovedModel { drug, doi, paper, model, .. } = &**approved;
-            let (people, structure) =
-                (&model.population, model.compartments.map(|n| format!("{n}-compartment")));
-            let route = model.route.map(|route| route.to_string());
-            let about = [
-                drug,
-                &model.analyte,
-                &people.species,
-                &people.description,
-                &structure,
-                &route,
-                doi,
-            ];
-            let about: Vec<_> =
-                about.into_iter().flatten().chain([&model.label, &paper.file]).cloned().collect();
-            (model_key(paper, model), format!("{MODEL_TAG} {}", about.join(" ")))
-        }
-        Entry::Analysis(Analysis { task, summary, .. }) => {
-            (format!("{} {task}", ctx.thread()), format!("#analysis {task} {summary}"))
-        }
-    };
-    ctx.remember(SHELF, &key, &words, entry)
+/// Adds what came of an analysis. Models are added by their [review](crate::study::review).
+pub fn add<D>(ctx: &Ctx<D>, analysis: Analysis) -> Result<()> {
+    put(ctx, &format!("{} {}", ctx.thread(), analysis.task), &Entry::Analysis(analysis))
 }
 
-fn model_key(paper: &Paper, model: &PkModel) -> String {
-    format!("{} {} {}", paper.sha256, model.label, model.analyte.as_deref().unwrap_or_default())
-}
-
-/// A fork reopens a review, so rejecting it takes back what the original approved.
-pub(crate) async fn withdraw_original<D>(ctx: &Ctx<D>, paper: &Paper) -> Result<()> {
-    let (mut original, file) = (ctx.forked_from(), paper.sha256.to_string());
-    while let Some(thread) = original {
-        let log = match Log::load(ctx.store(), thread).await {
-            // The library shows nothing from such a thread anyway.
-            Err(Error::Tampered { .. } | Error::UnknownThread(_)) => break,
-            log => log?,
-        };
-        let approved = log.memories(SHELF).rfind(|(_, entry)| entry.key.starts_with(&file));
-        if let Some((_, entry)) = approved {
-            ctx.progress(format!("The model of thread {thread} leaves the library.")).await;
-            return ctx.forget(SHELF, &entry.key);
-        }
-        original = log.started().origin.as_ref().map(|origin| origin.thread);
-    }
-    Ok(())
-}
-
-/// What a later review has done to an approved model, in words, if it no longer stands.
-pub async fn overruled(
-    store: &dyn Store,
-    paper: &Paper,
-    model: &PkModel,
-) -> Result<Option<String>> {
-    let Some(last) = recall_key(store, SHELF, &model_key(paper, model)).await? else {
-        return Ok(None);
+fn put<D>(ctx: &Ctx<D>, key: &str, entry: &Entry) -> Result<()> {
+    let words = match entry {
+        Entry::Model(approved) => format!("{MODEL_TAG} {}", approved.words()),
+        Entry::Analysis(Analysis { task, summary, .. }) => format!("#analysis {task} {summary}"),
     };
-    let what = match last.value {
-        Some(Entry::Model(later)) if later.model == *model => return Ok(None),
-        Some(_) => "approved another version of it",
-        None => "rejected it",
-    };
-    Ok(Some(format!("thread {} {what} on {}", last.thread, last.at.strftime("%F"))))
+    ctx.remember(SHELF, key, &words, entry)
 }
 
 /// The newest approved models that have every word of `query`.
-pub async fn models(store: &dyn Store, query: &str, limit: usize) -> Result<Vec<ApprovedModel>> {
+pub(crate) async fn models(
+    store: &dyn Store,
+    query: &str,
+    limit: usize,
+) -> Result<Vec<ApprovedModel>> {
     let found = search(store, &format!("{MODEL_TAG} {query}"), limit).await?;
     Ok(found.into_iter().filter_map(|found| found.entry.into_model()).collect())
 }
 
-/// The newest approved model that has the query's words, or else that of the thread which it names.
+/// The one approved model that has the query's words, or else that of the thread which it names.
 pub async fn model(store: &dyn Store, query: &str) -> Result<ApprovedModel> {
-    if let Some(newest) = models(store, query, 1).await?.pop() {
-        return Ok(newest);
+    let found = search(store, &format!("{MODEL_TAG} {query}"), usize::MAX).await?.into_iter();
+    let mut found: Vec<_> = found
+        .filter_map(|found| Some((found.thread, found.entry.into_model()?)))
+        .filter(|(_, approved)| approved.has_whole_words(query))
+        .collect();
+    if found.len() > 1 {
+        let line = |(thread, approved): &(ThreadId, ApprovedModel)| {
+            format!("\n  {thread}  {}", approved.words())
+        };
+        let newest = words::joined(found.iter().take(10).map(line), "");
+        bail!("{} models fit `{query}`. Add a word, or give a thread:{newest}", found.len());
+    }
+    if let Some((_, only)) = found.pop() {
+        return Ok(only);
     }
     let missing =
         || anyhow!("the library has no approved model for `{query}`: `library` lists what it has");
@@ -175,8 +158,8 @@ pub async fn model(store: &dyn Store, query: &str) -> Result<ApprovedModel> {
     let log = Log::load(store, thread).await?;
     for (_, entry) in log.memories(SHELF).rev().filter(|_| log.status() != Status::Cancelled) {
         if let Some(Entry::Model(approved)) = entry.value.decode()? {
-            return match overruled(store, &approved.paper, &approved.model).await? {
-                Some(later) => bail!("the model of thread {thread} is superseded: {later}"),
+            return match standing::overruled(store, &log, &approved.paper, &approved.model).await? {
+                Some(later) => bail!("the model of thread {thread} is {later}"),
                 None => Ok(*approved),
             };
         }
@@ -212,7 +195,7 @@ impl fmt::Display for ApprovedModel {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let Self { drug, doi, paper, model, decision } = self;
         let drug = drug.as_deref().unwrap_or("An unnamed drug");
-        writeln!(f, "{drug}, from {}", doi.as_ref().unwrap_or(&paper.file))?;
+        writeln!(f, "{drug}, from {}", doi.as_ref().unwrap_or(&paper.name()))?;
         writeln!(f, "  {}\n  {}", words::structure(model), words::values(model))?;
         for feature in &model.unsupported {
             writeln!(f, "  The paper's model also has {}.", feature.kind)?;
