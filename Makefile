@@ -3,10 +3,11 @@
 SHARED ?= ../shared
 SCALE ?= 1
 PYTHON_FILES = $(shell git ls-files '*.py')
+LIBRARY_BENCH = cargo bench --package pk-agent --bench library
 IGNORED = cargo test --workspace --tests -- --ignored
 
-.PHONY: help run test lint test-real accuracy bench bench-runtime bench-models bench-simulation \
-	bench-desk bench-postgres faults fuzz
+.PHONY: help run test dist lint test-real accuracy bench bench-runtime bench-models bench-simulation \
+	bench-product bench-desk bench-postgres faults fuzz
 
 help: ## List these targets
 	@grep -hE '^[a-z-]+:.*## ' $(MAKEFILE_LIST) | sed -E 's/:.*## /\t/' | expand -t 18
@@ -17,12 +18,17 @@ run: ## Read the sample paper and summarise it
 test: ## Run every test that needs only Rust
 	cargo test --workspace
 
-lint: .components/lint/installed ## Check the format, lints and types of the Rust and the Python
+dist: ## Build pk-agent for this system, and pack it into an archive in target/dist
+	cargo xtask dist
+
+lint: .components/lint/installed ## Check the Rust, the Python, the workflow and the licences (needs micromamba)
 	cargo fmt --all --check
 	cargo clippy --workspace --all-targets -- -D warnings
 	.components/lint/bin/ruff format --check $(PYTHON_FILES)
 	.components/lint/bin/ruff check $(PYTHON_FILES)
 	.components/lint/bin/mypy $(PYTHON_FILES)
+	scripts/with-checkers.sh actionlint
+	scripts/with-checkers.sh cargo-deny --locked check licenses
 
 test-real: ## Test against real servers and compilers, installed into .components (needs micromamba)
 	$(IGNORED) does_not_compile
@@ -38,7 +44,15 @@ accuracy: ## Score the built-in reader on SHARED/corpus, and read the real NONME
 	python3 scripts/accuracy.py target/debug/pk-agent $(SHARED)/corpus
 	target/debug/examples/check_nonmem $(SHARED)/nonmem
 
-bench: bench-runtime bench-models bench-simulation bench-desk bench-postgres ## Run every benchmark below
+bench: bench-product bench-runtime bench-models bench-simulation bench-desk bench-postgres ## Run every benchmark below
+
+# The copy is timed, since `cargo bench` puts a build with the tests' features in its place.
+bench-product: ## Time every command, route and library entry point, at two sizes
+	cargo build --release --package pk-agent
+	cp target/release/pk-agent target/release/pk-agent-timed
+	$(LIBRARY_BENCH) --no-run
+	scripts/with-r.sh scripts/with-postgres.sh python3 bench/product/run.py \
+		target/release/pk-agent-timed --library "$(LIBRARY_BENCH) --quiet --"
 
 bench-runtime: .components/langgraph/installed ## Time the runtime beside LangGraph and two Rust peers
 	cargo build --release --package pk-bench
@@ -50,7 +64,7 @@ bench-models: .components/langchain/installed ## Time model calls and agents bes
 		.components/langchain/bin/python bench/model_calls/peer.py
 
 bench-simulation: ## Time the simulation beside rxode2
-	cargo build --release --package pk-pharmacometrics --features export --example simulation_speed
+	cargo build --release --package pk-pharmacometrics --example simulation_speed
 	scripts/with-r.sh Rscript crates/pharmacometrics/examples/simulation_speed.R \
 		target/release/examples/simulation_speed
 

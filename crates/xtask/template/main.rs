@@ -3,9 +3,8 @@
 use std::fmt;
 use std::process::ExitCode;
 
-use clap::Parser;
 use pk_runtime::prelude::*;
-use pk_terminal::{Options, Terminal, ThreadCommand};
+use pk_terminal::{Terminal, ThreadCommand};
 use serde::Serialize;
 
 /// What the nodes read and update. `Serialize` gives `--json`, and `Display` the plain output.
@@ -13,6 +12,7 @@ use serde::Serialize;
 struct Order {
     weight_kg: f64,
     dose_mg: f64,
+    // An update adds to this list. It replaces any other field.
     #[state(append)]
     notes: Vec<String>,
 }
@@ -23,9 +23,13 @@ impl fmt::Display for Order {
     }
 }
 
-/// A node returns only what it changes.
+/// A node returns only what it changes. `bail!` fails it, as `stop()` or `raise` would.
 async fn calculate(_: Ctx, order: Arc<Order>) -> Result<OrderUpdate> {
     const DRUGAMAB_MG_PER_KG: f64 = 5.0;
+
+    if order.weight_kg <= 0.0 {
+        bail!("the weight must be above 0 kg, such as --weight 72.5");
+    }
     Ok(Order::update().dose_mg(DRUGAMAB_MG_PER_KG * order.weight_kg))
 }
 
@@ -42,6 +46,7 @@ async fn confirm(ctx: Ctx, order: Arc<Order>) -> Result<(OrderUpdate, Verdict)> 
     Ok((update, if reply.answer { Verdict::Yes } else { Verdict::No }))
 }
 
+/// The nodes, and what runs after each.
 fn graph(store: SharedStore) -> Result<Graph<Order>> {
     let mut g = Graph::builder("lesson_template", ());
     let calculate = g.node("calculate", calculate);
@@ -57,29 +62,27 @@ fn graph(store: SharedStore) -> Result<Graph<Order>> {
 }
 
 /// Works out a dose of the invented drug Drugamab, and asks you to confirm it.
-#[derive(Parser)]
+#[derive(clap::Args)]
 struct Arguments {
     /// The body weight in kg
     #[arg(long, default_value_t = 70.0)]
     weight: f64,
-    #[command(subcommand)]
+}
+
+async fn lesson(
+    terminal: Terminal,
+    arguments: Arguments,
     command: Option<ThreadCommand>,
-    #[command(flatten)]
-    options: Options,
+) -> Result<()> {
+    let graph = graph(terminal.store.clone())?;
+    // A command such as `inbox` or `approve` is about an earlier thread.
+    if let Some(command) = command {
+        return terminal.command(command, &graph).await;
+    }
+    let order = Order { weight_kg: arguments.weight, ..Order::default() };
+    terminal.run(&graph, graph.invoke(order)).await
 }
 
 fn main() -> ExitCode {
-    let Arguments { weight, command, options } = Arguments::parse();
-    pk_terminal::main(async {
-        let terminal = Terminal::open(&options).await?;
-        let graph = graph(terminal.store.clone())?;
-        match command {
-            Some(command) => terminal.command(command, &graph).await,
-            None => {
-                terminal
-                    .run(&graph, graph.invoke(Order { weight_kg: weight, ..Order::default() }))
-                    .await
-            }
-        }
-    })
+    pk_terminal::program(lesson)
 }
