@@ -1,13 +1,21 @@
 //! Runs a program of this workspace as a new user would: in an empty folder, with an empty store,
 //! and with none of the developer's settings or keys.
 
+mod readme;
+
 use std::collections::BTreeMap;
 use std::path::PathBuf;
 use std::process::Command;
 
+pub use readme::Readme;
 use regex_lite::Regex;
 use serde_json::Value;
 use tempfile::TempDir;
+
+/// Runs the Rust example of this page as a test.
+#[cfg(doctest)]
+#[doc = include_str!("../../../docs/langgraph.md")]
+struct LangGraphPage;
 
 /// A program and its folder. Each run is a new process.
 pub struct Program {
@@ -70,14 +78,15 @@ impl Program {
     /// The command, for a test that must start or kill it by itself.
     pub fn command(&self, arguments: &[&str]) -> Command {
         let mut command = Command::new(&self.path);
+        command.args(arguments).current_dir(&self.folder).env_clear();
+        for home in ["HOME", "USERPROFILE"] {
+            command.env(home, self.folder.path());
+        }
+        command.env("APPDATA", self.file(".config")).env("LOCALAPPDATA", self.file(".local"));
+        // Without these, Windows has no sockets and no temporary folder.
+        let inherited = |name| Some((name, std::env::var_os(name)?));
         command
-            .args(arguments)
-            .current_dir(&self.folder)
-            .env_clear()
-            .env("HOME", self.folder.path());
-        // Windows cannot open a socket without it.
-        command
-            .envs(std::env::var_os("SYSTEMROOT").map(|root| ("SYSTEMROOT", root)))
+            .envs(["SYSTEMROOT", "TEMP"].into_iter().filter_map(inherited))
             .envs(&self.variables);
         command
     }
@@ -156,23 +165,10 @@ pub fn masked(text: &str) -> String {
         (r"\d{4}-\d\d-\d\d[ T]\d\d:\d\d(:\d\d(\.\d+)?Z?)?", "<time>"),
         (r"\S+ \(not authenticated\)", "<user> (not authenticated)"),
     ];
-    masks.iter().fold(text.to_owned(), |text, (pattern, mask)| {
+    // On Windows a user's name may have spaces.
+    let user = whoami::username().expect("the user has a name");
+    let text = text.replace(&format!("{user} (not authenticated)"), "user (not authenticated)");
+    masks.iter().fold(text, |text, (pattern, mask)| {
         Regex::new(pattern).expect("a valid pattern").replace_all(&text, *mask).into_owned()
     })
-}
-
-/// Asserts that every `text` block of a README was really printed. A README may wrap lines, write
-/// `<id>` and the like as [`masked`] does, and put `…` where it leaves something out.
-#[track_caller]
-pub fn assert_readme_is_true(readme: &str, printed: &str) {
-    let flat = |text: &str| masked(text).split_whitespace().collect::<Vec<_>>().join(" ");
-    let blocks: Vec<_> =
-        readme.split("```text").skip(1).filter_map(|rest| rest.split("```").next()).collect();
-    assert!(!blocks.is_empty(), "the README shows no output");
-    for piece in blocks.iter().flat_map(|block| block.split('…')) {
-        assert!(
-            flat(printed).contains(&flat(piece)),
-            "the README shows\n{piece}\nbut the program printed\n{printed}"
-        );
-    }
 }

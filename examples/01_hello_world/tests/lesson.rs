@@ -1,6 +1,11 @@
 //! The lesson, run as its README says.
 
-use pk_testing::{Program, assert_readme_is_true, masked};
+use pk_config::{Overrides, Settings, Sources};
+use pk_graph_builder::{Resources, hello_world};
+use pk_runtime::prelude::*;
+use pk_testing::{Program, Readme, masked};
+
+const SAMPLE: &str = include_str!("../../../data/sample_paper.md");
 
 fn lesson() -> Program {
     Program::new(env!("CARGO_BIN_EXE_01_hello_world"))
@@ -8,15 +13,32 @@ fn lesson() -> Program {
 
 #[test]
 fn the_sample_needs_no_key() {
-    let printed = lesson().run(&[]).stdout;
-    insta::assert_snapshot!(masked(&printed));
-    assert_readme_is_true(include_str!("../README.md"), &printed);
+    insta::assert_snapshot!(masked(&lesson().run(&[]).stdout));
+}
+
+#[test]
+fn the_readme_shows_the_sample_and_the_exercise() {
+    let lesson = lesson();
+    let paper = SAMPLE.replace("0.35 L/h", "5.83 mL/min");
+    lesson.write("mine.md", paper.replace("one-compartment", "two-compartment"));
+    let printed = lesson.run(&[]).stdout + &lesson.run(&["mine.md"]).stdout;
+    Readme::of(env!("CARGO_MANIFEST_DIR")).assert_output(&printed);
+}
+
+#[test]
+fn the_readme_draws_the_graph_and_quotes_its_code() -> Result<()> {
+    let settings = Settings::load_from(Sources::default(), &Overrides::default())?;
+    let graph = hello_world(Resources::new(&settings)?.study()?, MemoryStore::shared())?;
+    let readme = Readme::of(env!("CARGO_MANIFEST_DIR"));
+    readme.assert_diagram(&graph.mermaid());
+    readme.assert_code();
+    Ok(())
 }
 
 #[test]
 fn other_units_give_the_same_model() {
-    let (lesson, sample) = (lesson(), include_str!("../../../data/sample_paper.md"));
-    lesson.write("mine.md", sample.replace("0.35 L/h", "5.83 mL/min").replace("4.8 L", "4800 mL"));
+    let lesson = lesson();
+    lesson.write("mine.md", SAMPLE.replace("0.35 L/h", "5.83 mL/min").replace("4.8 L", "4800 mL"));
     let printed = lesson.run(&["mine.md"]).stdout;
     for value in
         ["0.35 L/h  (printed as 5.83 mL/min)", "4.8 L  (printed as 4800 mL)", "9.51 h, derived"]

@@ -3,12 +3,11 @@
 use std::path::PathBuf;
 use std::process::ExitCode;
 
-use clap::Parser;
 use pk_graph_builder::Resources;
 use pk_nodes::study::{self, Deps, DraftReview, Paper, Study, StudyUpdate, Verdict};
 use pk_runtime::prelude::*;
 use pk_schemas::Finding;
-use pk_terminal::{Options, Terminal, ThreadCommand};
+use pk_terminal::{Terminal, ThreadCommand};
 
 /// This lesson's own node: a group's rule that small studies are pointed out to the reviewer.
 async fn house_rules(_: Ctx<Deps>, study: Arc<Study>) -> Result<StudyUpdate> {
@@ -16,8 +15,11 @@ async fn house_rules(_: Ctx<Deps>, study: Arc<Study>) -> Result<StudyUpdate> {
 
     // The state is read-only, so change a copy and return it as an update.
     let mut draft = study.draft()?.clone();
-    let subjects = draft.extraction.models.first().and_then(|model| model.population.subjects);
-    if let Some(subjects @ ..FEWEST_SUBJECTS) = subjects {
+    // `if let Some(x) = …` goes on only if the value is there, like `if (!is.null(x))`.
+    if let Some(model) = draft.extraction.models.first()
+        && let Some(subjects) = model.population.subjects
+        && subjects < FEWEST_SUBJECTS
+    {
         let message = format!("House rule: {subjects} subjects are fewer than {FEWEST_SUBJECTS}.");
         draft.extraction.findings.push(Finding::warning(message));
     }
@@ -26,6 +28,7 @@ async fn house_rules(_: Ctx<Deps>, study: Arc<Study>) -> Result<StudyUpdate> {
 
 fn graph(deps: Deps, store: SharedStore) -> Result<Graph<Study>> {
     let mut g = Graph::builder("02_human_review", deps);
+    // Declared here, so that an answer can be checked before any node runs.
     g.question::<DraftReview>();
     let extractor = g.node("extractor", study::extract);
     let house_rules = g.node("house_rules", house_rules);
@@ -46,28 +49,29 @@ fn graph(deps: Deps, store: SharedStore) -> Result<Graph<Study>> {
 }
 
 /// Drafts a paper's PK model, and waits for you to approve, edit or reject it.
-#[derive(Parser)]
+#[derive(clap::Args)]
 struct Arguments {
     /// A paper in Markdown, text or JATS XML [default: a built-in sample]
     paper: Option<PathBuf>,
-    #[command(subcommand)]
+}
+
+async fn lesson(
+    terminal: Terminal,
+    arguments: Arguments,
     command: Option<ThreadCommand>,
-    #[command(flatten)]
-    options: Options,
+) -> Result<()> {
+    let deps = Resources::new(&terminal.settings)?.study()?;
+    // The terminal's store is on disk, so a thread outlives this process.
+    let graph = graph(deps.clone(), terminal.store.clone())?;
+    // A command such as `inbox` or `approve` is about an earlier thread.
+    if let Some(command) = command {
+        return terminal.command(command, &graph).await;
+    }
+    let paper = Paper::from_path_or_sample(&*terminal.store, arguments.paper.as_deref()).await?;
+    let title = paper.file.clone();
+    terminal.run(&graph, graph.invoke(Study::new(paper, &deps)).title(title)).await
 }
 
 fn main() -> ExitCode {
-    let Arguments { paper, command, options } = Arguments::parse();
-    pk_terminal::main(async {
-        // The terminal opens a store on disk, so a thread outlives this process.
-        let terminal = Terminal::open(&options).await?;
-        let deps = Resources::new(&terminal.settings)?.study()?;
-        let graph = graph(deps.clone(), terminal.store.clone())?;
-        if let Some(command) = command {
-            return terminal.command(command, &graph).await;
-        }
-        let paper = Paper::from_path_or_sample(&*terminal.store, paper.as_deref()).await?;
-        let title = paper.file.clone();
-        terminal.run(&graph, graph.invoke(Study::new(paper, &deps)).title(title)).await
-    })
+    pk_terminal::program(lesson)
 }

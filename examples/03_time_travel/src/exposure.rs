@@ -36,7 +36,7 @@ async fn weigh(_: Ctx, _: Arc<Exposure>) -> Result<ExposureUpdate> {
     // PowerShell's `>` writes UTF-16, which this call recognises.
     let (text, ..) = encoding_rs::UTF_8.decode(&bytes);
     match text.trim().parse() {
-        Ok(kilograms @ 1.0..=400.0) => Ok(Exposure::update().weight_kg(kilograms)),
+        Ok(kg) if (1.0..=400.0).contains(&kg) => Ok(Exposure::update().weight_kg(kg)),
         _ => bail!("weight.txt must hold a weight in kg, such as 72.5"),
     }
 }

@@ -4,22 +4,16 @@ mod exposure;
 
 use std::process::ExitCode;
 
-use clap::{Parser, Subcommand};
 use exposure::Exposure;
 use pk_nodes::study::Paper;
 use pk_runtime::prelude::*;
-use pk_terminal::{Options, Terminal, ThreadCommand};
+use pk_terminal::{Terminal, ThreadCommand};
 
 /// Predicts the exposure after 5 mg/kg of Drugamab, for the weight in weight.txt.
-#[derive(Parser)]
-struct Arguments {
-    #[command(subcommand)]
-    command: Option<Command>,
-    #[command(flatten)]
-    options: Options,
-}
+#[derive(clap::Args)]
+struct Arguments {}
 
-#[derive(Subcommand)]
+#[derive(clap::Subcommand)]
 enum Command {
     /// Fork a thread just before its prediction, with another dose
     WhatIf {
@@ -39,6 +33,9 @@ async fn what_if(
     thread: &str,
     dose: f64,
 ) -> Result<()> {
+    if dose <= 0.0 {
+        bail!("the dose must be above 0 mg/kg, such as --dose 10");
+    }
     let thread = terminal.load(thread).await?.thread();
     // `history` visits every checkpoint. We want the one whose next node is `predict`.
     let found = graph
@@ -54,21 +51,19 @@ async fn what_if(
     terminal.run(graph, fork.title(format!("{dose} mg/kg"))).await
 }
 
-fn main() -> ExitCode {
-    let Arguments { command, options } = Arguments::parse();
-    pk_terminal::main(async {
-        let terminal = Terminal::open(&options).await?;
-        let graph = exposure::graph(terminal.store.clone())?;
-        match command {
-            Some(Command::WhatIf { thread, dose }) => {
-                what_if(&terminal, &graph, &thread, dose).await
-            }
-            Some(Command::Thread(command)) => terminal.command(command, &graph).await,
-            None => {
-                let paper = Paper::sample(&*terminal.store).await?;
-                let input = Exposure { paper, dose_mg_per_kg: 5.0, ..Exposure::default() };
-                terminal.run(&graph, graph.invoke(input).title("5 mg/kg")).await
-            }
+async fn lesson(terminal: Terminal, _: Arguments, command: Option<Command>) -> Result<()> {
+    let graph = exposure::graph(terminal.store.clone())?;
+    match command {
+        Some(Command::WhatIf { thread, dose }) => what_if(&terminal, &graph, &thread, dose).await,
+        Some(Command::Thread(command)) => terminal.command(command, &graph).await,
+        None => {
+            let paper = Paper::sample(&*terminal.store).await?;
+            let input = Exposure { paper, dose_mg_per_kg: 5.0, ..Exposure::default() };
+            terminal.run(&graph, graph.invoke(input).title("5 mg/kg")).await
         }
-    })
+    }
+}
+
+fn main() -> ExitCode {
+    pk_terminal::program(lesson)
 }

@@ -1,10 +1,12 @@
 //! The lesson, run as its README says. Every command is a new process.
 
-use pk_testing::{Program, assert_readme_is_true, field};
+use pk_testing::{Program, Readme, field};
+
+const LESSON: &str = env!("CARGO_BIN_EXE_03_time_travel");
 
 #[test]
 fn a_thread_fails_resumes_and_forks() {
-    let lesson = Program::new(env!("CARGO_BIN_EXE_03_time_travel"));
+    let lesson = Program::new(LESSON);
     let failed = lesson.fail(&[], "weight.txt");
     assert!(failed.stderr.contains("Reading the paper."));
     let listed = lesson.json(&["threads"]);
@@ -20,7 +22,23 @@ fn a_thread_fails_resumes_and_forks() {
     assert_ne!(field(&lesson.json(&["inbox"]), "thread"), thread);
     let verified = lesson.run(&["verify", thread, "--digest", field(&signed, "digest")]).stdout;
 
+    lesson.fail(&["what-if", thread, "--dose=-3"], "above 0");
+
+    // The exercise.
+    lesson.write("weight.txt", "80");
+    assert!(lesson.run(&["fork", thread, "--at", "2"]).stdout.contains("at 70 kg"));
+    let reweighed = lesson.run(&["fork", thread, "--at", "1"]);
+    assert!(!reweighed.stderr.contains("Reading the paper."));
+
     let printed =
-        [failed.stdout, failed.stderr, resumed.stdout, history, forked, verified].concat();
-    assert_readme_is_true(include_str!("../README.md"), &printed);
+        [failed.stdout, failed.stderr, resumed.stdout, history, forked, verified, reweighed.stdout]
+            .concat();
+    Readme::of(env!("CARGO_MANIFEST_DIR")).assert_output(&printed);
+}
+
+#[test]
+fn the_readme_draws_the_graph_and_quotes_its_code() {
+    let readme = Readme::of(env!("CARGO_MANIFEST_DIR"));
+    readme.assert_diagram(&Program::new(LESSON).run(&["graph"]).stdout);
+    readme.assert_code();
 }

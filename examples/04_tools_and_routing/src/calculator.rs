@@ -10,11 +10,11 @@ use serde::{Deserialize, Serialize};
 #[derive(Clone, Serialize, Deserialize, JsonSchema)]
 // Without this line, a third number would be dropped and the sum would be wrong.
 #[serde(deny_unknown_fields)]
-struct Pair {
+pub struct Pair {
     /// The first number.
-    a: f64,
+    pub a: f64,
     /// The second number.
-    b: f64,
+    pub b: f64,
 }
 
 async fn add(pair: Pair) -> Result<f64> {

@@ -8,6 +8,7 @@ const NESTED: &str = "What is (2+7)+(2*7)?";
 const DRUG: &str = "What is metformin?";
 const PK: &str = "CL is 5 mL/min and V is 6 L. Give CL in L/h, and the half-life.";
 const FOLLOW_UP: &str = "Double that.";
+const EXERCISE: &str = "What is 1/0?";
 
 pub const SAMPLES: [&str; 4] = [SUM, NESTED, DRUG, PK];
 
@@ -50,8 +51,11 @@ fn next_turn(question: &str, results: &[&str], previous: Option<&str>) -> Script
         (PK, [cl, half_life], _) => {
             Scripted::text(format!("CL is {cl}, and the half-life is {half_life}."))
         }
+        (EXERCISE, [], _) => Scripted::tool_calls([("divide", pair("1", "0"))]),
+        (EXERCISE, [result], _) => Scripted::text(format!("The tool said: {result}")),
         _ => {
-            let known = format!("the script knows only {SAMPLES:?}, and then {FOLLOW_UP:?}");
+            let known =
+                format!("the script knows only {SAMPLES:?}, {FOLLOW_UP:?} and {EXERCISE:?}");
             Scripted::error(ErrorKind::BadRequest, known)
         }
     }

@@ -4,14 +4,14 @@ mod script;
 
 use std::process::ExitCode;
 
-use clap::Parser;
 use pk_agents::Model;
 use pk_agents::research::{self, Research};
 use pk_graph_builder::Resources;
-use pk_terminal::{Options, Terminal, ThreadCommand};
+use pk_runtime::prelude::*;
+use pk_terminal::{Terminal, ThreadCommand};
 
 /// Searches the literature, and answers with its sources.
-#[derive(Parser)]
+#[derive(clap::Args)]
 struct Arguments {
     /// What to find out
     #[arg(default_value = "What is the clearance of vancomycin in neonates?")]
@@ -19,30 +19,26 @@ struct Arguments {
     /// Let a script play the model's part. The search is real
     #[arg(long)]
     scripted: bool,
-    #[command(subcommand)]
+}
+
+async fn lesson(
+    terminal: Terminal,
+    arguments: Arguments,
     command: Option<ThreadCommand>,
-    #[command(flatten)]
-    options: Options,
+) -> Result<()> {
+    let Arguments { question, scripted } = arguments;
+    let Resources { settings, gateway, prompts } = Resources::new(&terminal.settings)?;
+    let model = Model::for_agents(&gateway)?.with_script(&script::model());
+    let graph = research::graph(model.clone(), settings, &prompts, terminal.store.clone())?;
+    if let Some(command) = command {
+        return terminal.command(command, &graph).await;
+    }
+    model.for_thread(scripted)?;
+    let input = Research { scripted, ..Research::new(&question)? };
+    // The terminal reads the run as a stream, and prints each step as it comes.
+    terminal.run(&graph, graph.invoke(input).title(question)).await
 }
 
 fn main() -> ExitCode {
-    let Arguments { question, scripted, command, options } = Arguments::parse();
-    pk_terminal::main(async {
-        let terminal = Terminal::open(&options).await?;
-        let resources = Resources::new(&terminal.settings)?;
-        let model = Model::for_agents(&resources.gateway)?.with_script(&script::model());
-        let graph = research::graph(
-            model.clone(),
-            resources.settings,
-            &resources.prompts,
-            terminal.store.clone(),
-        )?;
-        if let Some(command) = command {
-            return terminal.command(command, &graph).await;
-        }
-        model.for_thread(scripted)?;
-        let input = Research { scripted, ..Research::new(&question)? };
-        // The terminal reads the run as a stream, and prints each step as it comes.
-        terminal.run(&graph, graph.invoke(input).title(question)).await
-    })
+    pk_terminal::program(lesson)
 }

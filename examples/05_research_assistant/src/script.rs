@@ -1,14 +1,10 @@
 //! What `--scripted` plays in place of a model. It understands nothing, and only quotes.
 
-use pk_llm_provider::{Message, Scripted, ScriptedModel};
+use pk_llm_provider::{Scripted, ScriptedModel};
 use serde_json::{Value, json};
 
 pub fn model() -> ScriptedModel {
-    ScriptedModel::from_fn(|request| {
-        let prompt: Value = match request.messages.first() {
-            Some(Message::User(prompt)) => serde_json::from_str(prompt).unwrap_or_default(),
-            _ => Value::Null,
-        };
+    ScriptedModel::from_json(|_, prompt| {
         // Only the planner is told the steps so far.
         match (prompt["steps"].as_array(), prompt["sources"].as_array().map(Vec::as_slice)) {
             (Some(steps), _) => plan(steps.len(), prompt["question"].as_str().unwrap_or_default()),

@@ -5,14 +5,14 @@ mod script;
 use std::path::Path;
 use std::process::ExitCode;
 
-use clap::Parser;
 use pk_agents::Model;
 use pk_agents::publishing::{self, Publication};
 use pk_graph_builder::Resources;
-use pk_terminal::{Options, Terminal, ThreadCommand};
+use pk_runtime::prelude::*;
+use pk_terminal::{Terminal, ThreadCommand};
 
 /// Drafts a post about a paper, and puts it on Bluesky once you have said yes twice.
-#[derive(Parser)]
+#[derive(clap::Args)]
 struct Arguments {
     /// A few words to search for
     #[arg(default_value = "model-informed precision dosing")]
@@ -20,31 +20,27 @@ struct Arguments {
     /// Let a script play the model's part. The search and the posting are real
     #[arg(long)]
     scripted: bool,
-    #[command(subcommand)]
+}
+
+async fn lesson(
+    terminal: Terminal,
+    arguments: Arguments,
     command: Option<ThreadCommand>,
-    #[command(flatten)]
-    options: Options,
+) -> Result<()> {
+    let Arguments { topic, scripted } = arguments;
+    let Resources { settings, gateway, prompts } = Resources::new(&terminal.settings)?;
+    let model = Model::for_agents(&gateway)?.with_script(&script::model());
+    let graph = publishing::graph(model.clone(), settings, &prompts, terminal.store.clone())?;
+    if let Some(command) = command {
+        return terminal.command(command, &graph).await;
+    }
+    // What is missing is better said now than after three questions.
+    settings.bluesky()?;
+    model.for_thread(scripted)?;
+    let input = Publication { scripted, ..Publication::new(&topic, Path::new("."))? };
+    terminal.run(&graph, graph.invoke(input).title(topic)).await
 }
 
 fn main() -> ExitCode {
-    let Arguments { topic, scripted, command, options } = Arguments::parse();
-    pk_terminal::main(async {
-        let terminal = Terminal::open(&options).await?;
-        let resources = Resources::new(&terminal.settings)?;
-        let model = Model::for_agents(&resources.gateway)?.with_script(&script::model());
-        let graph = publishing::graph(
-            model.clone(),
-            resources.settings,
-            &resources.prompts,
-            terminal.store.clone(),
-        )?;
-        if let Some(command) = command {
-            return terminal.command(command, &graph).await;
-        }
-        // What is missing is better said now than after three questions.
-        model.for_thread(scripted)?;
-        terminal.settings.bluesky()?;
-        let input = Publication { scripted, ..Publication::new(&topic, Path::new("."))? };
-        terminal.run(&graph, graph.invoke(input).title(topic)).await
-    })
+    pk_terminal::program(lesson)
 }

@@ -3,14 +3,15 @@
 use std::process::Stdio;
 use std::time::Duration;
 
-use pk_testing::{Program, assert_readme_is_true, field};
+use pk_testing::{Program, Readme, field};
 use pk_tools::mock::{HANDLE, MockServices, PASSWORD};
 use serde_json::{Value, json};
 
+const LESSON: &str = env!("CARGO_BIN_EXE_06_publish_post");
 const ACCOUNT: [(&str, &str); 2] = [("BLUESKY_HANDLE", HANDLE), ("BLUESKY_APP_PASSWORD", PASSWORD)];
 
 fn lesson(services: &MockServices) -> Program {
-    Program::new(env!("CARGO_BIN_EXE_06_publish_post")).with(services.variables())
+    Program::new(LESSON).with(services.variables())
 }
 
 /// Picks a source, redrafts twice and approves. Gives the last confirmation, and all that was printed.
@@ -39,7 +40,15 @@ async fn without_an_account_the_post_goes_to_a_file() {
 
     let saved = lesson.run(&["approve", field(&gate, "ask")]).stdout;
     assert!(std::fs::read_to_string(file).unwrap().starts_with("(Scripted) From µg to meaning"));
-    assert_readme_is_true(include_str!("../README.md"), &(printed + &saved));
+
+    // The exercise.
+    let history = lesson.run(&["history", field(&gate, "thread")]).stdout;
+    let checkpoint = history.lines().find(|line| line.ends_with("next: publish")).unwrap();
+    let number = checkpoint.split([' ', ',']).skip_while(|word| *word != "Checkpoint").nth(1);
+    let fork = lesson.json(&["fork", field(&gate, "thread"), "--at", number.unwrap()]);
+    let asked_again = lesson.run(&["approve", field(&fork, "ask")]).stdout;
+
+    Readme::of(env!("CARGO_MANIFEST_DIR")).assert_output(&[printed, saved, asked_again].concat());
 }
 
 #[tokio::test(flavor = "multi_thread")]
@@ -83,4 +92,11 @@ async fn real_pds_takes_the_post() {
     let done = lesson.json(&["approve", field(&gate, "ask")]);
     assert!(field(&done["ending"]["posted"], "uri").starts_with("at://did:plc:"));
     assert!(services.posts().is_empty());
+}
+
+#[test]
+fn the_readme_draws_the_graph_and_quotes_its_code() {
+    let readme = Readme::of(env!("CARGO_MANIFEST_DIR"));
+    readme.assert_diagram(&Program::new(LESSON).run(&["graph"]).stdout);
+    readme.assert_code();
 }

@@ -3,13 +3,13 @@
 use std::path::PathBuf;
 use std::process::ExitCode;
 
-use clap::Parser;
-use pk_fitting::{Analysis, Deps, Sharing, Task};
+use pk_fitting::{Analysis, Deps, Task};
 use pk_graph_builder::Resources;
-use pk_terminal::{Options, Terminal, ThreadCommand};
+use pk_runtime::prelude::*;
+use pk_terminal::{Sharing, Terminal, ThreadCommand};
 
 /// Writes an R script, runs it once you approve, and repairs it until the fit converges.
-#[derive(Parser)]
+#[derive(clap::Args)]
 struct Arguments {
     /// A NONMEM-style data set, or a folder of data [default: a simulated sample]
     data: Option<PathBuf>,
@@ -21,36 +21,38 @@ struct Arguments {
     scripted: bool,
     #[command(flatten)]
     sharing: Sharing,
-    #[command(subcommand)]
+}
+
+async fn lesson(
+    terminal: Terminal,
+    arguments: Arguments,
     command: Option<ThreadCommand>,
-    #[command(flatten)]
-    options: Options,
+) -> Result<()> {
+    let Arguments { data, task, scripted, sharing } = arguments;
+    let terminal = terminal.on_cancel(pk_fitting::stop_jobs);
+    let Resources { settings, gateway, prompts } = Resources::new(&terminal.settings)?;
+    let mut deps = Deps::new(settings, &gateway, &prompts)?;
+    deps.model = deps.model.with_script(&pk_fitting::lesson_script());
+    let graph = pk_fitting::graph("07_model_fitting", deps.clone(), terminal.store.clone())?;
+    if let Some(command) = command {
+        return terminal.command(command, &graph).await;
+    }
+
+    let data = match data {
+        Some(path) => {
+            sharing.confirm(&terminal)?;
+            pk_fitting::store_data(&*terminal.store, &path).await?
+        }
+        None => vec![pk_fitting::store_sample(&*terminal.store).await?],
+    };
+    let title = data[0].file.clone();
+    let input = Analysis::new(Task { words: task, data, ..Task::default() }, &deps);
+    let input = if scripted { input.scripted() } else { input };
+    terminal.run(&graph, graph.invoke(input).title(title)).await
 }
 
 fn main() -> ExitCode {
     // Each script is watched by a second copy of this program, which outlives the first.
     pk_fitting::serve_if_runner();
-
-    let Arguments { data, task, scripted, sharing, command, options } = Arguments::parse();
-    pk_terminal::main(async {
-        let terminal = Terminal::open(&options).await?.on_cancel(pk_fitting::stop_jobs);
-        let Resources { settings, gateway, prompts, .. } = Resources::new(&terminal.settings)?;
-        let mut deps = Deps::new(settings, &gateway, &prompts)?;
-        deps.model = deps.model.with_script(&pk_fitting::lesson_script());
-        let graph = pk_fitting::graph("07_model_fitting", deps.clone(), terminal.store.clone())?;
-
-        if let Some(command) = command {
-            return terminal.command(command, &graph).await;
-        }
-        let data = match data {
-            Some(path) => {
-                pk_fitting::store_data(&*terminal.store, &path, settings, sharing).await?
-            }
-            None => vec![pk_fitting::store_sample(&*terminal.store).await?],
-        };
-        let title = data[0].file.clone();
-        let input = Analysis::new(Task { words: task, data, ..Task::default() }, &deps);
-        let input = if scripted { input.scripted() } else { input };
-        terminal.run(&graph, graph.invoke(input).title(title)).await
-    })
+    pk_terminal::program(lesson)
 }

@@ -1,6 +1,8 @@
 //! The lesson, run as its README says. Every command is a new process.
 
-use pk_testing::{Program, assert_readme_is_true, field};
+use std::path::Path;
+
+use pk_testing::{Program, Readme, field};
 
 const LESSON: &str = env!("CARGO_BIN_EXE_07_model_fitting");
 
@@ -30,6 +32,24 @@ fn real_fits_repair_a_broken_script() {
     {
         assert!((estimate["value"].as_f64().unwrap() / truth - 1.0).abs() < 0.15, "{estimate}");
     }
-    let printed = [first.stdout, second.stderr, second.stdout, done.stdout].concat();
-    assert_readme_is_true(include_str!("../README.md"), &printed);
+
+    // The exercise. The second model is cut off, to save time.
+    let waiting = lesson.json(&[]);
+    let (script, _) = field(&waiting["plan"], "script").rsplit_once("pk_model <-").unwrap();
+    let script = script
+        .replace("ini({", "ini({\nadd.sd <- 0.1")
+        .replace("cp ~ prop(prop.sd)", "cp ~ add(add.sd) + prop(prop.sd)");
+    std::fs::write(Path::new(field(&waiting, "folder")).join("next-script.R"), script).unwrap();
+    let (_shown_again, combined) = (approve(), approve());
+
+    let printed =
+        [first.stdout, second.stderr, second.stdout, done.stdout, combined.stdout].concat();
+    Readme::of(env!("CARGO_MANIFEST_DIR")).assert_output(&printed);
+}
+
+#[test]
+fn the_readme_draws_the_graph_and_quotes_its_code() {
+    let readme = Readme::of(env!("CARGO_MANIFEST_DIR"));
+    readme.assert_diagram(&Program::new(LESSON).run(&["graph"]).stdout);
+    readme.assert_code();
 }

@@ -1,7 +1,7 @@
 //! What `--scripted` says in place of a model. Its first draft overreaches, for the critic to catch.
 
-use pk_llm_provider::{Message, Request, Scripted, ScriptedModel};
-use serde_json::{Value, json};
+use pk_llm_provider::{Scripted, ScriptedModel};
+use serde_json::json;
 
 use crate::writing::{CRITIC, WRITER};
 
@@ -11,25 +11,13 @@ const CAREFUL: &str =
     "Each source describes its own subjects, so its values need not hold for others.";
 
 pub fn model() -> ScriptedModel {
-    ScriptedModel::from_fn(|request| {
-        let given = material(request);
-        match request.system.as_deref() {
-            Some(WRITER) => {
-                Scripted::text(if given["objection"].is_null() { RASH } else { CAREFUL })
-            }
-            Some(CRITIC) => Scripted::json(
-                json!({ "objection": (given["last_draft"] == RASH).then_some(OBJECTION) }),
-            ),
-            _ => Scripted::json(json!({
-                "reason": "The script takes the first choice.", "assignment": given["possible"][0], "start_from": 1,
-            })),
-        }
+    ScriptedModel::from_json(|request, given| match request.system.as_deref() {
+        Some(WRITER) => Scripted::text(if given["objection"].is_null() { RASH } else { CAREFUL }),
+        Some(CRITIC) => Scripted::json(
+            json!({ "objection": (given["last_draft"] == RASH).then_some(OBJECTION) }),
+        ),
+        _ => Scripted::json(json!({
+            "reason": "The script takes the first choice.", "assignment": given["possible"][0], "start_from": 1,
+        })),
     })
-}
-
-fn material(request: &Request) -> Value {
-    match request.messages.first() {
-        Some(Message::User(text)) => serde_json::from_str(text).unwrap_or_default(),
-        _ => Value::Null,
-    }
 }

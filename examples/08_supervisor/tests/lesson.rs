@@ -1,6 +1,16 @@
 //! The lesson, run as its README says. Every command is a new process.
 
-use pk_testing::{Printed, Program, assert_readme_is_true, field};
+#[allow(dead_code, reason = "the solution needs only the state")]
+#[path = "../src/project.rs"]
+mod project;
+#[path = "../solution.rs"]
+mod solution;
+
+use pk_agents::Model;
+use pk_runtime::prelude::*;
+use pk_testing::{Printed, Program, Readme, field};
+use project::Project;
+use solution::Proof;
 
 const LESSON: &str = env!("CARGO_BIN_EXE_08_supervisor");
 
@@ -30,10 +40,8 @@ fn papers_are_reviewed_side_by_side_and_remembered() {
     let again = lesson.run(&["--no-fit"]).stdout;
     assert_eq!((again.matches("From the library").count(), open_questions(&lesson).len()), (3, 0));
     assert!(!again.contains("Discussion"));
-    assert_readme_is_true(
-        include_str!("../README.md"),
-        &[done.stderr, done.stdout, again].concat(),
-    );
+    Readme::of(env!("CARGO_MANIFEST_DIR"))
+        .assert_output(&[done.stderr, done.stdout, again].concat());
 }
 
 #[test]
@@ -72,4 +80,31 @@ fn real_fits_run_inside_the_supervisor() {
         lesson.json(&["show", field(&thread, "thread")])["privacy"]["holds_patient_data"],
         true
     );
+}
+
+#[test]
+fn the_readme_draws_the_graph_and_quotes_its_code() {
+    let readme = Readme::of(env!("CARGO_MANIFEST_DIR"));
+    readme.assert_diagram(&Program::new(LESSON).run(&["graph"]).stdout);
+    readme.assert_code();
+}
+
+#[tokio::test]
+async fn the_solution_shows_the_discussion_and_sends_it_back() -> Result<()> {
+    let mut g = Graph::builder("solution", Model::new(None));
+    let proofreader = g.node("proofreader", solution::proofread);
+    g.edge(START, proofreader);
+    g.route(proofreader, |proof| match proof {
+        Proof::Kept => END,
+        Proof::SentBack => REJECTED,
+    });
+    let graph = g.build(MemoryStore::shared())?;
+
+    for (keep, status) in [(true, Status::Done), (false, Status::Rejected)] {
+        let project = Project { drafts: vec!["The sources agree.".into()], ..Project::default() };
+        let ask = graph.invoke(project).await?.questions[0].id;
+        let ended = graph.answer(ask, keep, Actor::unverified("learner")).await?;
+        assert_eq!((ended.status, ended.state.objection.is_none()), (status, keep));
+    }
+    Ok(())
 }
