@@ -93,6 +93,7 @@ async fn one_worker(store: PostgresStore) -> Result<()> {
         concurrency: CONCURRENCY,
         retries: 1,
         is_final: |_| false,
+        on_cancel: |_| Ok(()),
         drain_time: Duration::from_secs(5),
         probes: None,
     };

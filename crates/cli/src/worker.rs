@@ -4,8 +4,8 @@ use std::net::SocketAddr;
 use std::sync::Arc;
 use std::time::Duration;
 
-use anyhow::{Context, Result};
-use pk_config::Settings;
+use anyhow::{Context, Result, ensure};
+use pk_config::{Role, Settings};
 use pk_fitting::Engine;
 use pk_graph_builder::Resources;
 use pk_llm_provider::{ErrorKind, LlmError};
@@ -63,6 +63,7 @@ pub async fn run(arguments: Arguments, options: &Options) -> Result<()> {
         concurrency: arguments.concurrency.into(),
         retries: arguments.retries.into(),
         is_final: is_over_budget,
+        on_cancel: pk_fitting::stop_jobs,
         drain_time: Duration::from_secs(arguments.drain.into()),
         probes,
     };
@@ -75,14 +76,17 @@ fn runnable(name: &str, settings: Arc<Settings>, store: SharedStore) -> Result<F
     if let Some(engine) = engines.into_iter().find(|engine| engine.workflow() == name) {
         engine.launch(&settings.fitting())?;
     }
+    if matches!(name, "research" | "publish_post") {
+        let has_model = !settings.models_for(Role::Agent).is_empty();
+        ensure!(has_model, "it needs a language model: set LLM_MODEL");
+    }
     let name = name.to_owned();
     let build = move || {
-        pk_registry::workflow(&name, &Resources::new(&settings)?, store.clone())?.with_context(
-            || {
-                let names: Vec<_> = pk_registry::WORKFLOWS.iter().map(|(name, _)| *name).collect();
-                format!("there is no such workflow: choose from {}", names.join(", "))
-            },
-        )
+        let workflow = pk_registry::workflow(&name, &Resources::new(&settings)?, store.clone())?;
+        workflow.with_context(|| {
+            let names: Vec<_> = pk_registry::WORKFLOWS.iter().map(|(name, _)| *name).collect();
+            format!("there is no such workflow: choose from {}", names.join(", "))
+        })
     };
     build()?;
     Ok(Arc::new(build))

@@ -18,6 +18,7 @@
 //!     concurrency: 8,
 //!     retries: 3,
 //!     is_final: |_| false,
+//!     on_cancel: |_| Ok(()),
 //!     drain_time: Duration::from_secs(25),
 //!     probes: None,
 //! };

@@ -1,4 +1,11 @@
-//! A disk that fills, and a team on Postgres.
+//! A disk that fills, backups and traces, and a team on Postgres.
+
+#[cfg(feature = "postgres")]
+mod desks;
+#[cfg(feature = "postgres")]
+mod support;
+#[cfg(feature = "postgres")]
+mod workers;
 
 use std::process::Command;
 
@@ -37,90 +44,30 @@ fn a_full_disk_gives_a_clear_error_and_a_store_that_goes_on() {
 }
 
 #[test]
-fn only_postgres_has_a_queue() {
-    pk_agent().fail(&["extract", "paper.md", "--queue"], "--queue needs Postgres");
+fn a_sqlite_store_is_restored_from_a_copy_at_rest_or_a_backup_in_use() {
+    let (pk, from_copy, from_backup) = (pk_agent(), pk_agent(), pk_agent());
+    let first = pk.json(&["extract", "paper.md"]);
+    std::fs::copy(pk.file("threads.db"), from_copy.file("threads.db")).unwrap();
+
+    // While another process has the store open, new commits are only in its write-ahead log.
+    let other = rusqlite::Connection::open(pk.file("threads.db")).unwrap();
+    other.execute_batch("PRAGMA user_version").unwrap();
+    pk.write("second.md", format!("{SAMPLE}\n\nA second study."));
+    let second = pk.json(&["extract", "second.md"]);
+    assert!(pk.file("threads.db-wal").metadata().unwrap().len() > 0);
+    // This is what `sqlite3 FILE ".backup COPY"` calls.
+    other.backup(rusqlite::MAIN_DB, from_backup.file("threads.db"), None::<fn(_)>).unwrap();
+
+    for (restored, draft) in [(from_copy, first), (from_backup, second)] {
+        restored.run(&["verify"]);
+        assert_eq!(restored.json(&["show", field(&draft, "thread")]), draft);
+        assert_eq!(field(&restored.json(&["approve", field(&draft, "ask")]), "status"), "done");
+    }
 }
 
-#[cfg(feature = "postgres")]
-mod on_postgres {
-    use std::process::{Child, Command, Stdio};
-    use std::time::{Duration, Instant};
-
-    use pk_testing::{Program, field};
-    use serde_json::Value;
-
-    use crate::pk_agent;
-
-    /// The command on a machine of its own, with a new database.
-    fn with_database(name: &str) -> impl Fn() -> Program {
-        let variable = |name| std::env::var(name).expect("scripts/with-postgres.sh sets it");
-        let server = variable("PK_TEST_POSTGRES_URL");
-        let mut psql = Command::new(variable("PK_TEST_POSTGRES_BIN") + "/psql");
-        psql.args(["-Xq", "--dbname", &server, "--command", &format!("CREATE DATABASE {name}")]);
-        assert!(psql.status().unwrap().success());
-        move || pk_agent().with([("PK_AGENT_STORE", format!("{server}?dbname={name}"))])
-    }
-
-    fn once(pk: &Program, thread: &str, status: &str) -> Value {
-        let began = Instant::now();
-        loop {
-            let line = pk.json(&["show", thread]);
-            if line["status"] == status {
-                return line;
-            }
-            assert!(began.elapsed().as_secs() < 30, "it is not {status}: {line}");
-            std::thread::sleep(Duration::from_millis(100));
-        }
-    }
-
-    struct Worker(Child);
-
-    impl Drop for Worker {
-        fn drop(&mut self) {
-            let _ = self.0.kill().and_then(|()| self.0.wait());
-        }
-    }
-
-    #[test]
-    #[ignore = "needs Postgres; run by make test-real"]
-    fn real_postgres_a_worker_reads_a_paper_from_another_machine_and_logs_none_of_it() {
-        let machine = with_database("team");
-        let logging = [("PK_AGENT_LOG", "trace"), ("PK_AGENT_LOG_FORMAT", "json")];
-        let (laptop, server) = (machine(), machine().with(logging));
-        std::fs::remove_file(server.file("paper.md")).unwrap();
-        let queued = laptop.json(&["extract", "paper.md", "--queue"]);
-        let thread = field(&queued, "thread");
-        assert_eq!(field(&queued, "status"), "queued");
-
-        server.fail(&["worker", "--workflow", "fit_nonmem"], "cannot run here");
-        let mut command = server.command(&["worker"]);
-        let mut worker = Worker(command.stderr(Stdio::piped()).spawn().unwrap());
-        let draft = once(&laptop, thread, "waiting");
-        laptop.run(&["approve", field(&draft, "ask"), "--queue"]);
-        assert!(field(&once(&laptop, thread, "done"), "report").contains("9.5"));
-        assert_eq!(machine().json(&["library"])["thread"], thread);
-
-        Command::new("sh").args(["-c", &format!("kill {}", worker.0.id())]).status().unwrap();
-        let log = std::io::read_to_string(worker.0.stderr.take().unwrap()).unwrap();
-        assert!(worker.0.wait().unwrap().success(), "{log}");
-        assert!(log.lines().all(|line| serde_json::from_str::<Value>(line).is_ok()), "{log}");
-        assert!(log.contains(thread) && log.contains("draining"), "{log}");
-        assert!(!log.contains("Drugamab") && !log.contains("postgres://"), "{log}");
-    }
-
-    #[test]
-    #[ignore = "needs Postgres; run by make test-real"]
-    fn real_postgres_goes_on_from_a_copied_store() {
-        let (alone, team) = (pk_agent(), with_database("copied")());
-        let draft = alone.json(&["extract", "paper.md"]);
-        let file = alone.file("threads.db");
-        alone.fail(&["copy-store", "threads.db"], "needs Postgres");
-        team.fail(&["copy-store", "threads.db"], "no such file");
-
-        assert_eq!(team.json(&["copy-store", file.to_str().unwrap()])["threads"], 1);
-        assert_eq!(team.json(&["show", field(&draft, "thread")]), draft);
-        assert_eq!(field(&team.json(&["approve", field(&draft, "ask")]), "status"), "done");
-    }
+#[test]
+fn only_postgres_has_a_queue() {
+    pk_agent().fail(&["extract", "paper.md", "--queue"], "--queue needs Postgres");
 }
 
 #[test]

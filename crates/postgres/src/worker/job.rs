@@ -68,6 +68,7 @@ pub(super) struct Crew {
     workflows: BTreeMap<String, Factory>,
     retries: usize,
     is_final: fn(&anyhow::Error) -> bool,
+    on_cancel: fn(&Log) -> anyhow::Result<()>,
     /// Threads run apart from their jobs, so that a fit outlives a break in the queue.
     running: Mutex<JoinSet<()>>,
     /// The count and total time of the jobs that ended in each way.
@@ -88,6 +89,7 @@ impl Crew {
             workflows: worker.workflows.iter().map(named).collect::<Result<_, _>>()?,
             retries: worker.retries,
             is_final: worker.is_final,
+            on_cancel: worker.on_cancel,
             running: Mutex::default(),
             endings: Mutex::default(),
         })
@@ -177,6 +179,11 @@ impl Crew {
             reason: format!("the worker could not build it: {error:#}"),
         })?;
         let outcome = workflow.resume(info.id).by(Actor::unverified(WORKER)).await?;
+        if outcome.status == Status::Cancelled
+            && let Err(error) = (self.on_cancel)(&Log::load(&self.store, info.id).await?)
+        {
+            tracing::warn!(thread = %info.id, %error, "cannot end what a cancelled thread started");
+        }
         Ok(Ending::Stopped(outcome.status))
     }
 

@@ -13,6 +13,7 @@ use std::time::Duration;
 use anyhow::{Result, ensure};
 use futures::FutureExt;
 use graphile_worker::{LocalQueueConfig, ShutdownSignal, WorkerOptions};
+use pk_runtime::log::Log;
 use pk_runtime::{Store, Workflow};
 use sqlx::PgPool;
 use sqlx::postgres::PgPoolOptions;
@@ -49,6 +50,9 @@ pub struct Worker {
     pub retries: usize,
     /// Which errors of a node park its thread at once, as [`Fatal`](pk_runtime::Fatal) ones do.
     pub is_final: fn(&anyhow::Error) -> bool,
+    /// Called when a thread is cancelled while it runs here, to end what it has started on this
+    /// machine.
+    pub on_cancel: fn(&Log) -> Result<()>,
     /// How long its threads may go on once it is told to stop. Then they pass to other workers.
     pub drain_time: Duration,
     /// Where to serve `/healthz`, `/readyz` and `/metrics`.

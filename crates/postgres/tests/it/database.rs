@@ -24,6 +24,11 @@ pub fn client(program: &str, arguments: &[&str]) -> Result<String> {
     Ok(String::from_utf8(output.stdout)?.trim().to_owned())
 }
 
+/// Why the store at this URL does not open.
+pub async fn refusal(url: &str) -> Result<String> {
+    Ok(PostgresStore::open(url).await.err().context("the store opened")?.to_string())
+}
+
 fn sql(url: &str, statement: &str) -> Result<String> {
     client("psql", &["-XAt", "--dbname", url, "--command", statement])
 }
@@ -52,6 +57,11 @@ impl Database {
 
     pub async fn open(&self) -> Result<PostgresStore> {
         Ok(PostgresStore::open(&self.url).await?)
+    }
+
+    /// Its tables and rows, as text.
+    pub fn dump(&self) -> Result<String> {
+        client("pg_dump", &["--restrict-key=fixed", &self.url])
     }
 
     pub fn sql(&self, statement: &str) -> Result<String> {

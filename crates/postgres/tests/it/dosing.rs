@@ -77,6 +77,7 @@ pub fn worker(store: &PostgresStore, workflow: impl Workflow + 'static) -> Worke
         concurrency: 16,
         retries: 1,
         is_final: |_| false,
+        on_cancel: |_| Ok(()),
         drain_time: Duration::from_secs(30),
         probes: None,
     }

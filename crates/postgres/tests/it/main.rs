@@ -1,9 +1,10 @@
-//! Every test needs a real Postgres. `scripts/with-postgres.sh` starts one.
+//! Nearly every test needs a real Postgres. `scripts/with-postgres.sh` starts one.
 
 mod database;
 mod dosing;
 #[cfg(unix)]
 mod faults;
+mod format;
 mod moving;
 mod store;
 mod workers;

@@ -28,6 +28,11 @@ async fn fill(store: &SharedStore, world: &Path) -> Result<()> {
     pk_runtime::cancel(&**store, cancelled, reviewer()).await?;
     graph.invoke(order(3)).title("waiting").by(starter()).await?;
 
+    // More than a copy takes in one transaction.
+    for dose in 100..200 {
+        graph.invoke(order(dose)).await?;
+    }
+
     let notes = one_node("notes", (), store.clone(), |ctx, order| async move {
         ctx.remember("shelf", "dose", "dose", &order.dose)?;
         Ok(Order::update())
@@ -66,7 +71,7 @@ async fn real_postgres_takes_a_copy_of_sqlite_and_goes_on_from_it() -> Result<()
     fill(&(old.clone() as SharedStore), &world).await?;
 
     let (new, files) = (database.open().await?, old.file_digests().await?);
-    let copied = Copied { threads: 5, already_there: 0, files: 1, credentials: 1 };
+    let copied = Copied { threads: 105, already_there: 0, files: 1, credentials: 1 };
     assert_eq!(new.copy_from(&*old, &files).await?, copied);
     assert_eq!(contents(&new).await?, contents(&*old).await?);
 
@@ -75,7 +80,7 @@ async fn real_postgres_takes_a_copy_of_sqlite_and_goes_on_from_it() -> Result<()
     let own = graph.answer(ask, true, starter()).await;
     assert!(matches!(own, Err(Error::Store(StoreError::OwnThread(_)))));
     assert_eq!(graph.answer(ask, true, reviewer()).await?.state.given, Some(3));
-    let again = Copied { threads: 0, already_there: 5, files: 1, credentials: 0 };
+    let again = Copied { threads: 0, already_there: 105, files: 1, credentials: 0 };
     assert_eq!(new.copy_from(&*old, &files).await?, again);
 
     dosing(&world, old.clone())?.answer(ask, true, reviewer()).await?;

@@ -1,5 +1,8 @@
 //! What the conformance suite cannot show: several connections, TLS, and edits in SQL.
 
+use std::time::Duration;
+
+use futures::StreamExt;
 use futures::future::{join_all, try_join_all};
 use pk_postgres::PostgresStore;
 use pk_runtime::log::{Event, Log};
@@ -7,25 +10,8 @@ use pk_runtime::prelude::*;
 use pk_runtime::store::{Access, Commit, Lease, StoreError, ThreadFilter, find_thread};
 use pk_runtime::{Digest, Error, Store};
 
-use crate::database::{Database, variable};
-use crate::dosing::{acts, dosing, one_node, order, reviewer};
-
-async fn refusal(url: &str) -> Result<String> {
-    Ok(PostgresStore::open(url).await.err().context("the store opened")?.to_string())
-}
-
-#[tokio::test(flavor = "multi_thread")]
-#[ignore = "needs Postgres; run by make test-real"]
-async fn real_postgres_migrates_once_for_simultaneous_starts_and_refuses_a_newer_format()
--> Result<()> {
-    let database = Database::create().await?;
-    try_join_all((0..8).map(|_| database.open())).await?;
-    assert_eq!(database.sql("SELECT number FROM pk_agent.migrations")?, "1");
-
-    database.sql("INSERT INTO pk_agent.migrations VALUES (2)")?;
-    assert!(refusal(&database.url).await?.contains("upgrade the program"));
-    Ok(())
-}
+use crate::database::{Database, refusal, variable};
+use crate::dosing::{Order, acts, dosing, one_node, order, reviewer};
 
 #[tokio::test]
 #[ignore = "needs Postgres; run by make test-real"]
@@ -126,5 +112,116 @@ async fn real_postgres_takes_any_text_and_keys_of_any_length() -> Result<()> {
     let recalled = pk_runtime::recall::<String>(&*store, "shelf", "µg", 1).await?;
     assert_eq!(recalled[0].value, "a\0b");
     assert!(matches!(find_thread(&*store, "\0").await, Err(Error::UnknownThread(_))));
+    Ok(())
+}
+
+#[tokio::test]
+#[ignore = "needs Postgres; run by make test-real"]
+async fn real_postgres_waits_for_the_disk_before_it_acknowledges_an_answer() -> Result<()> {
+    let database = Database::create().await?;
+    let store = database.open().await?;
+    // This notes, for each write of a thread, whether its transaction waits for the disk.
+    database.sql(
+        "CREATE TABLE waits (number serial, setting text);
+         CREATE FUNCTION note() RETURNS trigger LANGUAGE plpgsql AS $$ BEGIN
+             INSERT INTO waits VALUES (DEFAULT, current_setting('synchronous_commit'));
+             RETURN NULL;
+         END $$;
+         CREATE CONSTRAINT TRIGGER note AFTER UPDATE ON pk_agent.threads INITIALLY DEFERRED
+         FOR EACH ROW EXECUTE FUNCTION note()",
+    )?;
+    let waits = || {
+        database.sql(
+            "WITH noted AS (DELETE FROM waits RETURNING *)
+             SELECT string_agg(setting, ' ' ORDER BY number) FROM noted",
+        )
+    };
+    let graph = one_node("gate", (), store.clone().shared(), |ctx, _| async move {
+        ctx.ask("gate", &Confirm::new("Go on?")).await.map(|_| Order::update())
+    })?;
+    let [awaited, streamed, held] =
+        try_join_all([1, 2, 3].map(|dose| graph.invoke(order(dose)).into_future()))
+            .await?
+            .try_into()
+            .expect("three threads");
+    let answer = |waiting: &Outcome<Order>| graph.answer(waiting.questions[0].id, true, reviewer());
+
+    answer(&awaited).await?;
+    assert_eq!(waits()?, "off on");
+
+    let mut run = answer(&streamed).stream();
+    assert!(matches!(run.next().await, Some(RunEvent::Opened { .. })));
+    assert!(waits()?.starts_with("on"));
+    run.outcome().await?;
+
+    // No commit follows an answer to a thread that another process holds.
+    let access = Access::Claim(Lease::fresh());
+    store.commit(Commit { thread: held.thread, access, events: Vec::new(), leave: None }).await?;
+    waits()?;
+    assert_eq!((answer(&held).await?.status, &*waits()?), (Status::Running, "on"));
+    Ok(())
+}
+
+#[tokio::test]
+#[ignore = "needs Postgres; run by make test-real"]
+async fn real_postgres_trusts_nothing_that_another_process_may_have_changed() -> Result<()> {
+    let (database, world) = (Database::create().await?, tempfile::NamedTempFile::new()?);
+    let (store, other) = (database.open().await?, database.open().await?);
+    let graph = dosing(world.path(), store.clone().shared())?;
+    let waiting = graph.invoke(order(1)).by(reviewer()).await?;
+    other.require_second_person().await?;
+    let own = graph.answer(waiting.questions[0].id, true, reviewer()).await;
+    assert!(matches!(own, Err(Error::Store(StoreError::OwnThread(_)))));
+
+    let (thread, lease) = (waiting.thread, Lease::fresh());
+    let commit = |access| store.commit(Commit { thread, access, events: Vec::new(), leave: None });
+    assert!(commit(Access::Claim(lease)).await?.holds);
+    pk_runtime::cancel(&other, thread, reviewer()).await?;
+    assert_eq!(
+        commit(Access::Hold(lease)).await,
+        Err(StoreError::Ended(thread, Status::Cancelled))
+    );
+    Ok(())
+}
+
+#[tokio::test]
+#[ignore = "needs Postgres; run by make test-real"]
+async fn real_postgres_commits_once_after_its_connection_was_cut() -> Result<()> {
+    let (database, world) = (Database::create().await?, tempfile::NamedTempFile::new()?);
+    let graph = dosing(world.path(), database.open().await?.shared())?;
+    for dose in 1..=2 {
+        assert_eq!(graph.invoke(order(dose)).await?.status, Status::Waiting);
+        database.sql(
+            "SELECT pg_terminate_backend(pid, 60000) FROM pg_stat_activity
+             WHERE datname = current_database() AND pid <> pg_backend_pid()",
+        )?;
+    }
+    assert_eq!(database.sql("SELECT count(*) FROM pk_agent.threads")?, "2");
+    Ok(())
+}
+
+#[tokio::test]
+#[ignore = "needs Postgres; run by make test-real"]
+async fn real_postgres_passes_progress_on_cut_short_and_drops_a_flood() -> Result<()> {
+    let database = Database::create().await?;
+    let (store, desk) = (database.open().await?, database.open().await?);
+    let mut words = desk.progress().context("it passes nothing on")?;
+    let graph = one_node("talking", (), store.shared(), |ctx, order| async move {
+        for _ in 0..order.dose {
+            ctx.progress(format!("a\0{}", "µ".repeat(10_000))).await;
+        }
+        Ok(Order::update())
+    })?;
+    // The desk hears only what is said once it listens.
+    let mut told = Vec::new();
+    let (thread, word) = loop {
+        anyhow::ensure!(told.len() < 100, "nothing was heard");
+        told.push(graph.invoke(order(1_000)).await?.thread);
+        if let Ok(heard) = tokio::time::timeout(Duration::from_millis(500), words.next()).await {
+            break heard.context("the words have ended")?;
+        }
+    };
+    assert!(told.contains(&thread));
+    assert_eq!(word, format!("a\u{fffd}{}", "µ".repeat(999)));
     Ok(())
 }

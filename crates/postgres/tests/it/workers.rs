@@ -1,15 +1,15 @@
 //! Workers in this process.
 
-use std::sync::atomic::{AtomicUsize, Ordering};
+use std::sync::OnceLock;
+use std::sync::atomic::{AtomicU32, AtomicUsize, Ordering};
 use std::time::Duration;
 
 use futures::FutureExt;
 use pk_postgres::{PostgresStore, Worker};
-use pk_runtime::Store;
-use pk_runtime::ThreadId;
 use pk_runtime::log::{Event, Log};
 use pk_runtime::prelude::*;
 use pk_runtime::store::{Access, Commit, Lease};
+use pk_runtime::{Fatal, Store, ThreadId};
 use tokio::io::{AsyncReadExt, AsyncWriteExt};
 use tokio::net::{TcpListener, TcpStream};
 use tokio::sync::oneshot;
@@ -175,4 +175,59 @@ async fn real_postgres_gives_no_job_to_a_thread_whose_owner_stopped_it() -> Resu
     reaches(&store, thread, Status::Interrupted).await?;
     assert_eq!(database.sql("SELECT count(*) FROM pk_agent_jobs.jobs")?, "0");
     Ok(())
+}
+
+#[tokio::test(flavor = "multi_thread")]
+#[ignore = "needs Postgres; run by make test-real"]
+async fn real_postgres_each_job_has_its_own_budget_and_a_final_error_is_not_retried() -> Result<()>
+{
+    /// Spends as much as its dose, from a budget of 10.
+    fn spending(store: SharedStore) -> Result<Graph<Order>> {
+        one_node("spending", AtomicU32::new(0), store, |ctx, order| async move {
+            anyhow::ensure!(order.dose > 0, Fatal("no dose".into()));
+            let spent = ctx.deps().fetch_add(order.dose, Ordering::SeqCst) + order.dose;
+            anyhow::ensure!(spent <= 10, "over budget");
+            Ok(Order::update())
+        })
+    }
+    let database = Database::create().await?;
+    let store = database.open().await?;
+    let (desk, shared, mut threads) =
+        (spending(queueing(&store))?, store.clone().shared(), Vec::new());
+    for (dose, status) in
+        [(8, Status::Done), (8, Status::Done), (11, Status::Failed), (0, Status::Failed)]
+    {
+        threads.push((desk.invoke(order(dose)).await?.thread, status));
+    }
+    let running = Running::start(Worker {
+        workflows: vec![Arc::new(move || Ok(Arc::new(spending(shared.clone())?)))],
+        is_final: |error| error.to_string() == "over budget",
+        ..worker(&store, desk)
+    });
+    no_job_is_left(&database).await?;
+
+    for (thread, status) in threads {
+        let log = Log::load(&store, thread).await?;
+        let is_retried = log.records().iter().any(|r| matches!(r.event, Event::Resumed { .. }));
+        assert_eq!((log.status(), is_retried), (status, false));
+    }
+    running.drain().await
+}
+
+#[tokio::test(flavor = "multi_thread")]
+#[ignore = "needs Postgres; run by make test-real"]
+async fn real_postgres_a_worker_ends_what_a_thread_started_when_it_is_cancelled_elsewhere()
+-> Result<()> {
+    static STOPPED: OnceLock<ThreadId> = OnceLock::new();
+    let database = Database::create().await?;
+    let store = database.open().await?.with_lease_time(Duration::from_secs(5));
+    let thread = slow("slow", queueing(&store))?.invoke(order(u32::MAX)).await?.thread;
+    let running = Running::start(Worker {
+        on_cancel: |log| STOPPED.set(log.thread()).ok().context("called twice"),
+        ..worker(&store, slow("slow", store.clone().shared())?)
+    });
+    reaches(&store, thread, Status::Running).await?;
+    pk_runtime::cancel(&database.open().await?, thread, reviewer()).await?;
+    until("it is stopped", async || Ok(STOPPED.get() == Some(&thread))).await?;
+    running.drain().await
 }
