@@ -192,8 +192,11 @@ impl TextBuilder {
             _ if c.is_whitespace() => self.space(),
             // Soft hyphens, zero-width characters and invisible operators print nothing.
             '\u{AD}' | '\u{200B}'..='\u{200F}' | '\u{2060}'..='\u{2064}' | '\u{FEFF}' => {}
-            // Ligatures and mathematical alphabets are styles of ordinary letters.
-            '\u{FB00}'..='\u{FB06}' | '\u{210E}' | '\u{1D400}'..='\u{1D7FF}' => {
+            // Ligatures, full-width forms and mathematical alphabets are styles of ordinary signs.
+            '\u{FB00}'..='\u{FB06}'
+            | '\u{FF01}'..='\u{FF5E}'
+            | '\u{210E}'
+            | '\u{1D400}'..='\u{1D7FF}' => {
                 decompose_compatible(c, |letter| self.write(letter.encode_utf8(&mut [0; 4])));
             }
             _ if is_unmapped(c) || c.is_control() => {

@@ -1,5 +1,7 @@
 //! One number with all that is known of it, whether it came from a cell or a sentence.
 
+use std::fmt;
+
 use pk_documents::DoubtKind;
 use pk_schemas::{
     CovariateForm, Dimension, Estimation, Evidence, Interval, Level, Printed, ResidualKind, Scale,
@@ -42,8 +44,7 @@ pub(crate) struct Entry {
     /// What `1,784` would be with a decimal comma, unless the paper rules that out.
     pub other_reading: Option<f64>,
     pub is_range: bool,
-    /// Whether it follows `<` or "more than".
-    pub is_bound: bool,
+    pub caveat: Option<Caveat>,
     pub estimation: Estimation,
     pub statistic: Option<Statistic>,
     pub precision: Precision,
@@ -63,6 +64,34 @@ pub(crate) enum Role {
     Feature(pk_schemas::FeatureKind),
 }
 
+/// A reason why a number may not be the parameter's value as it stands.
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub(crate) enum Caveat {
+    /// It follows `<` or "more than".
+    Bound,
+    Transformed,
+    Scaled,
+    Relative,
+    /// `14/11`, `0.9 + 0.04 × CLcr`.
+    NotAlone,
+    OneTerm,
+    UnclearBasis,
+}
+
+impl fmt::Display for Caveat {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(match self {
+            Self::Bound => "is a bound, and no estimate",
+            Self::Transformed => "may be a logarithm or a logit",
+            Self::Scaled => "may need the factor that its label or head gives",
+            Self::Relative => "may be a percentage, as its column's head says",
+            Self::NotAlone => "is only a part of what its cell holds",
+            Self::OneTerm => "is one term of an equation, and may not be the typical value",
+            Self::UnclearBasis => "may be per kg or per m², though its unit does not say so",
+        })
+    }
+}
+
 /// The statistics printed beside a number.
 #[derive(Debug, Clone, Default)]
 pub(crate) struct Precision {
@@ -78,17 +107,17 @@ impl Entry {
     pub fn new(name: Name, label: &str, text: &str, figure: &Figure, evidence: Evidence) -> Self {
         let unit = figure.unit.as_ref().map_or("", |unit| &text[unit.span.clone()]);
         let deviation = figure.asides.first().map(|aside| text[aside.span.clone()].to_owned());
+        let before = text[..figure.span.start].trim_end();
+        let is_bound = BOUNDS.iter().any(|words| before.ends_with(words));
         Self {
             role: Role::Typical,
             name,
             label: label.to_owned(),
             printed: Printed::new(figure.number.value, unit),
             written: (text[figure.span.clone()].to_owned(), deviation),
-            other_reading: figure.number.alternative,
+            other_reading: figure.other_reading(),
             is_range: figure.is_range,
-            is_bound: BOUNDS
-                .iter()
-                .any(|words| text[..figure.span.start].trim_end().ends_with(words)),
+            caveat: is_bound.then_some(Caveat::Bound),
             estimation: Estimation::Estimated,
             statistic: None,
             precision: Precision::default(),
@@ -105,6 +134,9 @@ impl Entry {
         entry.doubt = doubt_at(&passage.paragraph.text, &(figure.span.start..figure.end));
         for aside in &figure.asides {
             entry.precision.note(aside.statistic, &aside.numbers, figure.number.value);
+        }
+        if text[figure.span.end..].trim_start().starts_with('+') && figure.asides.is_empty() {
+            entry.caveat = Some(Caveat::OneTerm);
         }
         entry
     }

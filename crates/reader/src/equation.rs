@@ -3,14 +3,16 @@
 use pk_schemas::Number;
 
 use crate::{
-    measure::Name,
-    terms::{MEASURES, QUALIFIERS},
+    measure::{Measure, Name},
+    terms::{MEASURES, QUALIFIERS, Qualifier},
 };
 
 /// The most bytes read on the left of `=`, and on its right.
 const LEFT_SIDE: usize = 40;
 const RIGHT_SIDE: usize = 300;
 
+const WEIGHT_NAMES: [&str; 8] = ["wt", "bw", "tbw", "wgt", "weight", "bodyweight", "bwt", "abw"];
+const PRODUCT_SIGNS: [char; 5] = ['×', '*', '∗', '·', '⋅'];
 const SLASHES: [char; 3] = ['/', '⁄', '∕'];
 
 /// An equation for a parameter.
@@ -28,6 +30,21 @@ pub(crate) struct PowerTerm<'a> {
     pub exponent: Option<f64>,
     /// The number of the theta that is its exponent.
     pub theta: Option<u8>,
+}
+
+/// How an equation uses the value that it starts with.
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub(crate) enum Shape {
+    /// As the value of a typical subject: `θ1 × (WT/70)^0.75`, `θ1 + θ2 × (age − 40)`.
+    Centred,
+    /// `θ1 × WT`.
+    PerKilogram,
+    /// `θ1 × CLcr`.
+    Proportional,
+    /// `θ1 + θ2 × CLcr`.
+    Sum,
+    /// `exp(θ1 + …)`.
+    Exponential,
 }
 
 /// The equations in a [`legible`](crate::legible::legible) text.
@@ -70,6 +87,31 @@ impl<'a> Equation<'a> {
         Number::parse_prefix(self.right).map(|(number, _)| number.value)
     }
 
+    pub fn shape(&self) -> Shape {
+        let is_centred = |term: &str| term.contains(['−', '–', '-']) || term.contains('η');
+        let mut terms = outside_brackets(self.right, &['+']);
+        let mut factors = outside_brackets(terms.next().unwrap_or_default(), &PRODUCT_SIGNS);
+        let first = factors.next().unwrap_or_default().to_lowercase();
+        // A factor with no bracket is not relative to a reference, unless it is a category's.
+        let is_bare = |factor: &&str| {
+            let words = QUALIFIERS.find(factor);
+            let is_covariate =
+                words.has(Qualifier::Covariate) || MEASURES.find(factor).has(Measure::Physiology);
+            is_covariate
+                && !words.has(Qualifier::Theta)
+                && factor.starts_with(char::is_alphabetic)
+                && !factor.contains(['(', '['])
+                && !factor.contains(SLASHES)
+        };
+        match factors.find(is_bare) {
+            _ if first.starts_with("exp") && !first.contains('η') => Shape::Exponential,
+            _ if !terms.all(is_centred) => Shape::Sum,
+            Some(factor) if is_weight(factor) && !factor.contains('^') => Shape::PerKilogram,
+            Some(_) => Shape::Proportional,
+            None => Shape::Centred,
+        }
+    }
+
     /// The factors after the first that are neither power terms nor random effects.
     pub fn other_factors(&self) -> impl Iterator<Item = &'a str> {
         // A bare `e` is what is left of a random effect whose exponent was raised.
@@ -77,7 +119,9 @@ impl<'a> Equation<'a> {
             factor.contains('η') || ["", "e", "exp"].contains(&factor.trim_end_matches(')'))
         };
         let is_other = move |factor: &&str| !factor.contains(SLASHES) && !is_random(factor);
-        self.right
+        // The sign in `8.1 × 10^−3` is part of the number.
+        let leading = Number::parse_prefix(self.right).map_or(0, |(_, length)| length);
+        self.right[leading..]
             .split('×')
             .skip(1)
             .map(|factor| factor.trim_matches([' ', ',', '.']))
@@ -88,6 +132,23 @@ impl<'a> Equation<'a> {
     pub fn thetas(&self) -> impl Iterator<Item = u8> {
         thetas(self.right)
     }
+}
+
+/// The parts of a formula between those of `signs` that no bracket encloses.
+fn outside_brackets<'a>(formula: &'a str, signs: &'a [char]) -> impl Iterator<Item = &'a str> {
+    let mut depth = 0;
+    let parts = formula.split(move |c| {
+        depth += i32::from(matches!(c, '(' | '[')) - i32::from(matches!(c, ')' | ']'));
+        depth == 0 && signs.contains(&c)
+    });
+    parts.map(|part| part.trim_matches([' ', ',', '.']))
+}
+
+/// Whether a covariate is body weight.
+pub(crate) fn is_weight(covariate: &str) -> bool {
+    covariate
+        .split([' ', '_'])
+        .any(|word| WEIGHT_NAMES.iter().any(|name| word.eq_ignore_ascii_case(name)))
 }
 
 /// The numbers in `θ1`, `θ_2` and `THETA(3)`.

@@ -70,6 +70,15 @@ impl Figure {
         self.unit.as_ref().map(|printed| printed.unit.dimension)
     }
 
+    /// What else the number may mean, unless its own interval shows that it does not.
+    pub fn other_reading(&self) -> Option<f64> {
+        self.number.alternative.filter(|&other| {
+            let settles = |aside: &Aside| aside.holds(self.number.value) && !aside.holds(other);
+            // An interval printed in the same way is as much in doubt.
+            other.fract() != 0.0 || !self.asides.iter().any(settles)
+        })
+    }
+
     /// The same figure in a text that starts `by` bytes earlier.
     pub fn moved(mut self, by: usize) -> Self {
         let unit = self.unit.iter_mut().map(|unit| &mut unit.span);
@@ -133,16 +142,12 @@ impl Figure {
         match (self.dimension(), unit) {
             (_, None) => {}
             (Some(ours), Some(theirs)) if ours == theirs.unit.dimension => {}
-            (None, Some(theirs)) if self.lies_within(&aside) => self.unit = Some(theirs),
+            (None, Some(theirs)) if aside.holds(self.number.value) => self.unit = Some(theirs),
             // Another quantity: `10 mg (5.2 L/h)`.
             _ => return None,
         }
         self.asides.extend((!aside.numbers.is_empty()).then_some(aside));
         Some(end + 1)
-    }
-
-    fn lies_within(&self, aside: &Aside) -> bool {
-        matches!(aside.numbers[..], [low, high] if (low..=high).contains(&self.number.value))
     }
 }
 
@@ -186,6 +191,11 @@ impl PrintedUnit {
 }
 
 impl Aside {
+    /// Whether it is an interval around `value`.
+    fn holds(&self, value: f64) -> bool {
+        matches!(self.numbers[..], [low, high] if (low..=high).contains(&value))
+    }
+
     /// Reads `text` from `start` on, if it holds only numbers, a unit and names of statistics.
     fn read(text: &str, start: usize) -> Option<(Self, Option<PrintedUnit>)> {
         let mut aside =

@@ -3,14 +3,14 @@
 use pk_documents::{MarkKind, Text};
 
 /// Symbols that modelling programs run into a parameter's name, as in `TVCL`.
-const PREFIXES: [&str; 6] = ["RUV", "TV", "IIV", "BSV", "IOV", "BOV"];
+const PREFIXES: [&str; 7] = ["ETA", "RUV", "TV", "IIV", "BSV", "IOV", "BOV"];
 
 /// The text without references, with `^` before an exponent and `_` around a subscript.
 pub(crate) fn legible(text: &Text) -> String {
     let source = text.as_str();
     let (mut plain, mut from) = (String::with_capacity(source.len()), 0);
-    for mark in text.marks().iter().filter(|mark| !mark.range.is_empty()) {
-        if mark.range.start < from {
+    for (at, mark) in text.marks().iter().enumerate() {
+        if mark.range.start < from || mark.range.is_empty() {
             continue;
         }
         let marked = &source[mark.range.clone()];
@@ -20,8 +20,6 @@ pub(crate) fn legible(text: &Text) -> String {
             other.range == mark.range
                 && matches!(other.kind, MarkKind::Citation | MarkKind::Footnote)
         };
-        let mut neighbours =
-            text.marks().iter().skip_while(|other| other.range.start < mark.range.start);
         match mark.kind {
             MarkKind::Subscript => {
                 plain.truncate(plain.trim_end_matches(' ').len());
@@ -29,7 +27,8 @@ pub(crate) fn legible(text: &Text) -> String {
                 plain.extend(source[from..].starts_with(char::is_alphanumeric).then_some('_'));
             }
             MarkKind::Superscript
-                if is_exponent(&plain, marked) && !neighbours.by_ref().take(2).any(is_link) =>
+                if is_exponent(&plain, marked)
+                    && !text.marks().get(at + 1).is_some_and(is_link) =>
             {
                 plain.truncate(plain.trim_end_matches(' ').len());
                 plain.push('^');
@@ -66,7 +65,9 @@ pub(crate) fn loosened(label: &str) -> String {
     let mut word_start = 0;
     for c in label.chars() {
         let word = &loose[word_start..];
-        let is_camel = word.len() > 1 && word.bytes().all(|byte| byte.is_ascii_lowercase());
+        // `tvCl` and `PropErr`, but not `CrCl`.
+        let tail = word.strip_prefix(|c: char| c.is_ascii_uppercase()).unwrap_or(word);
+        let is_camel = tail.len() > 1 && tail.bytes().all(|byte| byte.is_ascii_lowercase());
         if (c.is_ascii_uppercase() && is_camel)
             || (c.is_ascii_alphabetic() && PREFIXES.contains(&word))
         {

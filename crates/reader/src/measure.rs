@@ -63,6 +63,11 @@ impl Measure {
         matches!(self, Self::Clearance | Self::PartialClearance | Self::Flow)
     }
 
+    /// Whether it is a clearance or a volume of any kind.
+    pub fn is_disposition(self) -> bool {
+        self.is_volume() || self.is_clearance()
+    }
+
     /// Whether it says something about a drug.
     pub fn is_estimate(self) -> bool {
         !matches!(self, Self::ObjectiveFunction | Self::Physiology | Self::Nothing)
@@ -72,7 +77,7 @@ impl Measure {
     pub fn is_structural(self) -> bool {
         let is_absorption =
             matches!(self, Self::AbsorptionRate | Self::Lag | Self::Bioavailability);
-        self.is_volume() || self.is_clearance() || is_absorption
+        self.is_disposition() || is_absorption
     }
 
     /// Whether two names may be for one quantity, as in "central volume (V1)".

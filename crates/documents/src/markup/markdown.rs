@@ -82,7 +82,8 @@ fn with_scripts(mut text: &str, tree: &mut Tree) -> Result<(), Error> {
         let (script, after) = rest.split_at(end);
         // `a^2*b^2` and `~5/~6` hold two signs, but no script.
         let is_script = !script.is_empty()
-            && !script.contains(['*', '(', ')', '×'])
+            && !script.contains(['*', '×'])
+            && (!script.contains(['(', ')']) || (sign == "~" && script.ends_with(')')))
             && !script.ends_with(['/', '-', '–']);
         match after
             .strip_prefix(sign)

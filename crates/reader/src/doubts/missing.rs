@@ -1,32 +1,55 @@
 //! Findings about what may have been missed.
 
+use std::collections::HashSet;
+
 use pk_documents::{DoubtKind, Table};
-use pk_schemas::{Finding, ParameterKind};
+use pk_schemas::{Absorption, Finding, ParameterKind, PkModel, Position};
 
 use crate::{
-    measure::Measure,
-    model::{Candidates, Objection, Set, Source},
+    entry::{Entry, Role},
+    equation::thetas,
+    legible::legible,
+    measure::{Measure, Name},
+    model::{Candidates, Objection, Set, Source, kind_of},
     paper::Paper,
+    prose::sentence_around,
     table,
-    terms::{MEASURES, Part, TOPICS, Topic},
+    terms::{HEADS, Head, MEASURES, Part, QUALIFIERS, Qualifier, TOPICS, Topic},
 };
 
-/// A table or a page that could not be read, unless a population model was found elsewhere.
+/// A table or a page that could not be read, unless the final model was found elsewhere.
 pub(super) fn unread_tables(paper: &Paper<'_>, best: Option<&Set>) -> Vec<Finding> {
     let is_settled = best.is_some_and(Set::has_random_effects);
+    let calls_final = |text: &str| HEADS.find(text).has(Head::Final);
+    let has_final = best.is_some_and(|best| match best.source {
+        Source::Table(index) => {
+            calls_final(&best.label()) || calls_final(paper.document.tables[index].caption.as_str())
+        }
+        Source::Prose(_) => false,
+    });
+    let may_hold_model = |description: &str| {
+        let is_kinetic = TOPICS.find(description).has_any(&[
+            Topic::Pharmacokinetics,
+            Topic::PopulationAnalysis,
+            Topic::Estimates,
+        ]);
+        is_kinetic && (!is_settled || (calls_final(description) && !has_final))
+    };
     let tables = paper.document.tables.iter().enumerate().filter_map(|(index, table)| {
-        let topics = TOPICS.find(table.caption.as_str());
-        let may_hold_model = topics.has_any(&[Topic::Pharmacokinetics, Topic::PopulationAnalysis])
-            || table.caption.as_str().contains("estimates");
         let doubt = table.doubt.filter(|_| {
-            may_hold_model
-                && !is_settled
+            may_hold_model(table.caption.as_str())
                 && best.is_none_or(|best| best.source != Source::Table(index))
         })?;
         Some(Finding::warning(format!(
             "{} may hold PK parameters, but {doubt}.",
             table::place(table, index)
         )))
+    });
+    let absent = absent_table(paper, best, may_hold_model).map(|number| {
+        Finding::warning(format!(
+            "The text gives PK parameters in Table {number}, but no such table was found in the \
+             file. Another format of the paper may have it."
+        ))
     });
     let pages = paper
         .document
@@ -40,7 +63,90 @@ pub(super) fn unread_tables(paper: &Paper<'_>, best: Option<&Set>) -> Vec<Findin
                 .map_or("A part of the paper".to_owned(), |page| format!("Page {page}"));
             Finding::warning(format!("{page} may have been misread: {doubt}."))
         });
-    tables.chain(pages).collect()
+    tables.chain(absent).chain(pages).collect()
+}
+
+/// The number of a table that the text refers to for its parameters, and that the document lacks.
+fn absent_table<'a>(
+    paper: &'a Paper<'_>,
+    best: Option<&Set>,
+    may_hold_model: impl Fn(&str) -> bool,
+) -> Option<&'a str> {
+    let tables = &paper.document.tables;
+    if let Some(Source::Table(index)) = best.map(|best| best.source)
+        && tables[index].label.is_none()
+    {
+        return None;
+    }
+    let labels = tables.iter().filter_map(|table| table.label.as_ref()?.rsplit(' ').next());
+    let present: HashSet<_> = labels.map(table_number).collect();
+    let absent = paper.own_passages().find_map(|passage| {
+        let text = passage.text();
+        text.match_indices("Table ").find_map(|(at, word)| {
+            let number = table_number(&text[at + word.len()..]);
+            if number.is_empty() || present.contains(number) {
+                return None;
+            }
+            let sentence = &text[sentence_around(text, at + word.len() + number.len() + 1)];
+            let is_apart = ["upplement", "dditional", "ppendix", "upporting", "nline"];
+            (sentence.contains("arameter")
+                && may_hold_model(sentence)
+                && !is_apart.iter().any(|word| sentence.contains(word)))
+            .then_some(number)
+        })
+    });
+    absent.filter(|_| !paper.is_review())
+}
+
+/// The `2` of `2a`, or a Roman numeral.
+fn table_number(text: &str) -> &str {
+    let is_arabic = text.starts_with(|c: char| c.is_ascii_digit());
+    let is_part = |c: char| if is_arabic { c.is_ascii_digit() } else { "IVX".contains(c) };
+    &text[..text.find(|c| !is_part(c)).unwrap_or(text.len())]
+}
+
+/// A parameter that the set lacks, though its row has a cell in the set's column.
+pub(super) fn unread_cell(paper: &Paper<'_>, best: &Set) -> Option<Finding> {
+    let Some(Position::Cell { table, column, .. }) = best.slots[0].entry.evidence.position else {
+        return None;
+    };
+    let table = &paper.document.tables[table];
+    (table.header_rows..table.row_count()).find_map(|row| {
+        let (label, cell) = (table.cell(row, 0)?, table.cell(row, column)?);
+        let value = legible(&cell.text);
+        let is_unread = cell.columns.start > 0
+            && value.starts_with(char::is_alphabetic)
+            && value.contains(|c: char| c.is_ascii_digit())
+            && table::figure_in(&value).is_none();
+        let name = is_unread.then(|| MEASURES.match_at(label.text.as_str(), 0))??;
+        let kind = kind_of(best, &Name { measure: name.term, ..Name::NOTHING })?;
+        let message =
+            format!("The row \"{}\" has a value that was not read: {}.", label.text, cell.text);
+        (!best.has(kind)).then(|| Finding::warning(message).about(kind))
+    })
+}
+
+/// A lag that the sentence of the model's structure names, and that the set lacks.
+pub(super) fn lacking_lag(model: &PkModel) -> Option<Finding> {
+    let sentence = model.structure_evidence.first()?;
+    let is_named = MEASURES.find(&sentence.quote).has(Measure::Lag)
+        && !TOPICS.find(&sentence.quote).has(Topic::Rejected)
+        && !["without", " no "].iter().any(|denial| sentence.quote.contains(denial));
+    let is_lacking = model.parameter(ParameterKind::Tlag).is_none()
+        && model.absorption != Some(Absorption::Transit);
+    let message =
+        format!("The text gives the model a lag ({}), which was not found.", sentence.place);
+    (is_named && is_lacking).then(|| Finding::warning(message).about(ParameterKind::Tlag))
+}
+
+/// Random effects that are only numbered, in a model that got no others.
+pub(super) fn unnamed_variability(best: &Set, model: &PkModel) -> Option<Finding> {
+    let is_unnamed = |entry: &&Entry| {
+        matches!(entry.role, Role::Variability(..)) && entry.name.measure == Measure::Nothing
+    };
+    let entry = best.others.iter().find(is_unnamed).filter(|_| model.variability.is_empty())?;
+    let message = format!("The row \"{}\" does not say which parameter varies.", entry.label);
+    Some(Finding::warning(message))
 }
 
 /// A warning if a paper that gave no model may well have one.
@@ -68,6 +174,12 @@ pub(super) fn nothing_found(paper: &Paper<'_>, candidates: &Candidates) -> Optio
             "{place} names a clearance, but no value of it could be read."
         )));
     }
+    if let Some(index) = paper.document.tables.iter().position(has_bare_thetas) {
+        let place = table::place(&paper.document.tables[index], index);
+        return Some(Finding::warning(format!(
+            "{place} has a model's estimates, but nothing that was read says what they are of."
+        )));
+    }
     claims_a_model(paper).then(|| {
         Finding::warning(
             "The paper speaks of a PK analysis, but no clearance or volume of its own was found. \
@@ -85,6 +197,16 @@ pub(super) fn names_clearance(table: &Table) -> bool {
             .cells()
             .iter()
             .any(|cell| MEASURES.find(cell.text.as_str()).has(Measure::Clearance))
+}
+
+/// Whether a table of estimates has the numbered thetas and the omegas of a mixed-effects fit.
+fn has_bare_thetas(table: &Table) -> bool {
+    let texts = || table.cells().iter().map(|cell| cell.text.as_str());
+    TOPICS.find(table.caption.as_str()).has_any(&[Topic::Estimates, Topic::PopulationAnalysis])
+        && texts().any(|text| thetas(text).next().is_some())
+        && texts().any(|text| {
+            QUALIFIERS.find(text).has_any(&[Qualifier::Random, Qualifier::OmegaSquared])
+        })
 }
 
 /// Whether the paper speaks as one that estimated a model or a clearance.

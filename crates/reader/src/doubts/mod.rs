@@ -5,13 +5,15 @@ mod missing;
 use pk_documents::Table;
 use pk_schemas::{Analysis, CovariateEffect, Finding, ParameterKind, PkModel};
 
-use self::missing::{names_clearance, nothing_found, unread_tables};
+use self::missing::{
+    lacking_lag, names_clearance, nothing_found, unnamed_variability, unread_cell, unread_tables,
+};
 use crate::{
-    entry::Entry,
+    entry::{Entry, Role},
     measure::Measure,
     model::{Candidates, Set, Slot, Source, kind_of},
     paper::Paper,
-    terms::{CUES, Cue, HEADS, Head, Part, Topic},
+    terms::{CUES, Cue, HEADS, Head, Part, TOPICS, Topic},
 };
 
 /// Sets whose scores differ by less than this are a close call.
@@ -37,6 +39,9 @@ pub(crate) fn raise(
         findings.extend(about_slot.into_iter().flatten().map(|finding| finding.about(slot.kind)));
     }
     findings.extend(left_over(best, model));
+    findings.extend(unread_cell(paper, best));
+    findings.extend(lacking_lag(model));
+    findings.extend(unnamed_variability(best, model));
     findings.extend(unread_factor(model));
     findings.extend(other_sets(best, candidates, model));
     findings.extend(weak_source(paper, best, model));
@@ -51,8 +56,7 @@ fn unclear_print(Slot { kind, entry, .. }: &Slot) -> Option<Finding> {
         (None, Some(other)) => {
             format!("`{written}` was read as {}, but may mean {other}", entry.printed.value)
         }
-        (None, None) if entry.is_bound => format!("{} is a bound, and no estimate", entry.printed),
-        (None, None) => return None,
+        (None, None) => format!("{} {}", entry.printed, entry.caveat?),
     };
     Some(Finding::warning(format!("Check {kind} against the page ({place}): {reason}.")))
 }
@@ -124,7 +128,13 @@ fn left_over(best: &Set, model: &PkModel) -> Option<Finding> {
         [Measure::Nothing, Measure::PartialClearance, Measure::Volume, Measure::PeripheralVolume];
     let is_fitted = model.analysis == Some(Analysis::Population) && best.is_tabled();
     let lacks_one = !best.has(ParameterKind::CL) || !best.has(ParameterKind::V);
-    let unknown = best.other(&[Measure::Nothing]).filter(|_| lacks_one);
+    let is_lacking = |entry: &&Entry| match entry.name.measure {
+        _ if entry.role != Role::Typical || !best.is_tabled() => false,
+        Measure::Nothing => lacks_one,
+        Measure::Clearance => !best.has(ParameterKind::CL),
+        measure => measure.is_volume() && !best.has(ParameterKind::V),
+    };
+    let unknown = best.others.iter().find(is_lacking);
     let entry =
         best.other(&measures).filter(|entry| is_fitted && entry.unit().is_some()).or(unknown)?;
     Some(Finding::warning(format!(
@@ -187,9 +197,13 @@ fn other_sets(best: &Set, candidates: &Candidates, model: &mut PkModel) -> Optio
 fn weak_source(paper: &Paper<'_>, best: &Set, model: &PkModel) -> Option<Finding> {
     let is_whole = best.has(ParameterKind::CL) && best.has(ParameterKind::V);
     let may_be_tabled = |table: &Table| !is_whole || names_clearance(table);
-    let is_preliminary =
-        best.head_words.has(Head::Preliminary) && !HEADS.find(&best.label()).has(Head::Final);
     let caption = model.parameters[0].evidence.caption.as_deref().unwrap_or_default();
+    let is_final = |text: &str| HEADS.find(text).has(Head::Final);
+    let is_under_base = best.has_random_effects()
+        && TOPICS.find(caption).has(Topic::Preliminary)
+        && !is_final(caption);
+    let is_preliminary =
+        (best.head_words.has(Head::Preliminary) || is_under_base) && !is_final(&best.label());
     let is_own_fit = best.has_standard_errors() || best.head_words.has(Head::Own);
     let may_be_cited = CUES.find(caption).has(Cue::Cited) && !is_own_fit;
     let may_be_simulated =

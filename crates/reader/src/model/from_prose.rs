@@ -1,5 +1,7 @@
 //! Sets from running text, for papers that tabulate nothing.
 
+use std::mem::discriminant;
+
 use pk_schemas::{Dimension, Estimation, ParameterKind, Position};
 
 use super::{Set, Slot, Source};
@@ -23,9 +25,10 @@ pub(super) fn stated(paper: &Paper<'_>, has_tabled_sets: bool) -> Vec<(Part, Ent
         stated
     };
     // Half-lives and AUCs matter only to a paper that has a model.
-    let is_disposition = |measure: Measure| measure.is_clearance() || measure.is_volume();
     if !has_tabled_sets
-        && !read(is_disposition).iter().any(|(_, entry)| is_disposition(entry.name.measure))
+        && !read(Measure::is_disposition)
+            .iter()
+            .any(|(_, entry)| entry.name.measure.is_disposition())
     {
         return Vec::new();
     }
@@ -82,22 +85,29 @@ pub(super) fn sets(paper: &Paper<'_>, stated: &[(Part, Entry)]) -> Vec<Set> {
         });
         let entries = paragraphs.concat().into_iter().cloned().collect();
         let mut set = Set::new(Source::Prose(part), Vec::new(), entries)?;
-        for passage in paper
-            .own_passages()
-            .filter(|passage| passage.part == part && passage.text().contains("variab"))
-        {
-            let spreads = prose::spreads(&passage.paragraph.text).into_iter();
-            set.others.extend(
-                spreads
-                    .map(|(role, statement)| Entry { role, ..Entry::stated(passage, &statement) }),
-            );
-        }
+        add_random_effects(&mut set, paper, part);
         Some(set)
     };
     [Part::Results, Part::Unknown, Part::Abstract, Part::Methods]
         .into_iter()
         .filter_map(set)
         .collect()
+}
+
+/// Adds the variability and the residual error that a part of the text gives, if the set has none.
+pub(super) fn add_random_effects(set: &mut Set, paper: &Paper<'_>, part: Part) {
+    let known: Vec<_> = set.others.iter().map(|entry| discriminant(&entry.role)).collect();
+    let may_give_one = |passage: &Passage<'_>| {
+        passage.part == part
+            && ["variab", "IIV", "BSV", "esidual"].iter().any(|word| passage.text().contains(word))
+    };
+    for passage in paper.own_passages().filter(may_give_one) {
+        for (role, statement) in prose::spreads(&passage.paragraph.text) {
+            if !known.contains(&discriminant(&role)) {
+                set.others.push(Entry { role, ..Entry::stated(passage, &statement) });
+            }
+        }
+    }
 }
 
 fn paragraph_of(entry: &Entry) -> Option<usize> {

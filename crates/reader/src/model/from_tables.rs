@@ -9,7 +9,7 @@ use crate::{
     entry::{Entry, Role},
     measure::Measure,
     table::Series,
-    terms::{QUALIFIERS, Qualifier, TOPICS, Topic},
+    terms::{HEADS, Head, QUALIFIERS, Qualifier, TOPICS, Topic},
 };
 
 /// More blocks than this are groups or subjects, and share no random effects.
@@ -51,6 +51,19 @@ pub(super) fn sets(series: Series) -> Vec<Set> {
     }
     sets.iter_mut().skip(1).for_each(|set| set.is_further_down = true);
     sets
+}
+
+/// Some papers give the random effects a table of their own, after that of the typical values.
+pub(super) fn add_random_effects(set: &mut Set, mut series: Vec<Series>) {
+    let Source::Table(index) = set.source else { return };
+    series.retain(|series| {
+        series.table == index + 1 && !HEADS.find(&series.heads.join(" | ")).has(Head::Resampled)
+    });
+    if let [only] = &mut series[..]
+        && !set.has_random_effects()
+    {
+        set.others.append(&mut only.entries);
+    }
 }
 
 fn is_parameter(entry: &Entry) -> bool {
@@ -156,9 +169,13 @@ fn by_variant(block: Block) -> Vec<Block> {
         *has_clearance |= entry.name.measure == Measure::Clearance;
         *has_volume |= entry.name.measure.is_volume();
     }
-    let is_clearance =
-        |entry: &Entry| is_parameter(entry) && entry.name.measure == Measure::Clearance;
-    let first_key = block.entries.iter().position(is_clearance).map(|at| keys[at].as_str());
+    let clearances = block
+        .entries
+        .iter()
+        .zip(&keys)
+        .filter(|(entry, _)| is_parameter(entry) && entry.name.measure == Measure::Clearance);
+    let first_key =
+        clearances.min_by_key(|(entry, _)| entry.name.of_metabolite).map(|(_, key)| key.as_str());
     let is_whole = |key: &str| contents.get(key) == Some(&(true, true));
     // Otherwise the suffixes name groups or pathways, which share the volumes.
     let has_variants = first_key.is_some_and(is_whole);

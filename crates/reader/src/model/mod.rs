@@ -14,7 +14,7 @@ use crate::{
     entry::{Entry, Role},
     measure::Measure,
     paper::Paper,
-    table,
+    table::{self, Series},
     terms::{HEADS, Head, Part},
     vocabulary::Matches,
 };
@@ -61,7 +61,8 @@ impl Candidates {
     pub fn find(paper: &Paper<'_>, drug: Option<&str>) -> Self {
         let is_disposition =
             |measure: Measure| measure == Measure::Clearance || measure.is_volume();
-        let series = table::series(paper, is_disposition);
+        let (series, random_effects): (Vec<_>, Vec<_>) =
+            table::series(paper, is_disposition).into_iter().partition(Series::has_typical_values);
         let mut sets: Vec<Set> = series.into_iter().flat_map(from_tables::sets).collect();
         let stated = from_prose::stated(paper, !sets.is_empty());
         sets.extend(from_prose::sets(paper, &stated));
@@ -91,7 +92,13 @@ impl Candidates {
         let resampled = ranked.extract_if(.., |set| has_estimates && set.is_resampled()).collect();
         let left_out = ranked.len().saturating_sub(MOST_SETS);
         ranked.truncate(MOST_SETS);
+        let fits = ranked.iter().filter(|set| set.has_standard_errors()).count();
         if let Some(best) = ranked.first_mut() {
+            // With several fits, nothing ties what is printed elsewhere to one of them.
+            if fits == 1 && best.has_standard_errors() {
+                from_tables::add_random_effects(best, random_effects);
+                from_prose::add_random_effects(best, paper, Part::Results);
+            }
             from_prose::add_fixed_absorption(best, &stated);
         }
         Self { ranked, left_out, resampled, rejected, stated }
@@ -146,7 +153,8 @@ impl Set {
 
     /// Whether its heads call it a model, as those of competing fits do.
     pub fn is_named_as_a_fit(&self) -> bool {
-        self.heads.iter().any(|head| head.to_lowercase().contains("model"))
+        self.head_words.has(Head::Fit)
+            || self.heads.iter().any(|head| head.to_lowercase().contains("model"))
     }
 
     /// Whether it has what only a mixed-effects fit gives.

@@ -16,7 +16,9 @@ pub(super) fn add(model: &mut PkModel, set: &Set) {
     for entry in &set.others {
         let spread = |scale| Spread::new(entry.printed.value, scale);
         let evidence = entry.evidence.clone();
-        match (&entry.role, kind_of(set, &entry.name)) {
+        let on_its_row = set.slots.iter().find(|slot| slot.entry.label == entry.label);
+        match (&entry.role, on_its_row.map(|slot| slot.kind).or_else(|| kind_of(set, &entry.name)))
+        {
             (&Role::Variability(level, scale), Some(on))
                 if model.variability.iter().all(|other| (other.on, other.level) != (on, level)) =>
             {
@@ -32,10 +34,9 @@ pub(super) fn add(model: &mut PkModel, set: &Set) {
             }
             (Role::Covariance(partner, scale), Some(first)) => {
                 let pair = kind_of(set, partner).filter(|&second| second != first);
-                let scale = if *scale == Scale::Unclear { Scale::Variance } else { *scale };
                 model.covariances.extend(pair.map(|second| Covariance {
                     between: [first, second],
-                    printed: spread(scale),
+                    printed: spread(*scale),
                     evidence,
                 }));
             }

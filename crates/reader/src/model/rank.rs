@@ -192,16 +192,21 @@ impl<'a> Judge<'a> {
         let is_fitted = table.is_population_fit || set.has_standard_errors();
         let is_own = set.head_words.has(Head::Own);
         let results = [Measure::HalfLife, Measure::Auc, Measure::Peak, Measure::EliminationRate];
-        let has_company = is_pair || is_fitted || set.other(&results).is_some();
+        let describes_subjects =
+            table.topics.has(Topic::Demographics) && !table.topics.has(Topic::Pharmacokinetics);
+        let has_company =
+            (is_pair && !describes_subjects) || is_fitted || set.other(&results).is_some();
         let is_announced =
             table.topics.has(Topic::Pharmacokinetics) && !table.topics.has(Topic::Demographics);
         let is_pharmacokinetic = match has_unit {
             true => has_company || (is_announced && set.has(ParameterKind::CL)),
             false => is_fitted || (is_pair && is_announced && !table.topics.has(Topic::Comparison)),
         };
+        let names_a_source =
+            set.head_words.has(Head::Cited) || set.heads.iter().any(|head| ends_in_a_year(head));
         let is_borrowed =
             set.slots.iter().all(|slot| slot.entry.estimation == Estimation::Borrowed)
-                || (set.head_words.has(Head::Cited) && !set.has_random_effects());
+                || (names_a_source && !set.has_random_effects());
         let is_in_vitro =
             |topics: &Matches<Topic>| topics.has(Topic::InVitro) && !topics.has(Topic::InVivo);
         let is_not_measured = table.is_cited
@@ -257,6 +262,14 @@ impl TableFacts {
 
 fn objective(set: &Set) -> Option<f64> {
     set.other(&[Measure::ObjectiveFunction]).map(|entry| entry.printed.value)
+}
+
+/// Whether a head is a citation such as `Okoro, 2015` or `Okoro (2015)`.
+fn ends_in_a_year(head: &str) -> bool {
+    head.trim_end_matches(')').rsplit_once([',', '(']).is_some_and(|(author, year)| {
+        author.starts_with(char::is_uppercase)
+            && year.trim().parse::<u16>().is_ok_and(|year| (1950..2100).contains(&year))
+    })
 }
 
 /// Whether a head names the drug itself, and not "hydroxy-" or "desmethyl-" of it.

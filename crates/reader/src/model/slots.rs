@@ -40,6 +40,12 @@ pub(super) fn assign(entries: Vec<Entry>) -> (Vec<Slot>, Vec<Entry>) {
     let (numbered, clearances): (Vec<_>, Vec<_>) = clearances.into_iter().partition(is_flow);
     flows.extend(numbered);
 
+    // The first flow goes with the first volume, in whatever order a table lists them.
+    for entries in [&mut flows, &mut peripheral] {
+        if entries.iter().all(|entry| entry.name.index.is_some() && entry.has_fitting_unit()) {
+            entries.sort_by_key(|entry| entry.name.index);
+        }
+    }
     let has_two_peripherals =
         distinct_count(&peripheral) > 1 && (distinct_count(&flows) > 1 || flows.is_empty());
     let second_volume = split_second(&mut peripheral, has_two_peripherals);

@@ -68,10 +68,38 @@ pub(super) fn mentions(text: &str, names: &Matches<Measure>) -> Vec<Mention> {
         let mention = read(text, found, from..to);
         match mentions.last_mut() {
             Some(last) if is_alias(text, last, &mention) => merge(text, last, mention),
-            _ => mentions.push(mention),
+            _ => mentions.extend(with_twin(text, mention, from..to)),
         }
     }
     mentions
+}
+
+/// "The central and peripheral volumes" and "volumes of the central and peripheral compartments"
+/// each name two.
+fn with_twin(text: &str, mention: Mention, room: Range<usize>) -> Vec<Mention> {
+    const CENTRAL: &str = "central";
+    const PERIPHERAL: &str = "peripheral";
+    let twin = |measure, span| Mention {
+        name: Name { measure, ..mention.name.clone() },
+        span,
+        ..mention.clone()
+    };
+    let before = text[room.start..mention.span.start].strip_suffix(" and ");
+    let after = text.get(mention.end()..room.end).and_then(|rest| rest.strip_prefix(" and "));
+    match (mention.name.measure, before, after) {
+        (Measure::PeripheralVolume, Some(before), _) if before.ends_with(CENTRAL) => {
+            let end = room.start + before.len();
+            vec![twin(Measure::CentralVolume, end - CENTRAL.len()..end), mention]
+        }
+        (Measure::CentralVolume, _, Some(after))
+            if after.starts_with("peripheral compartments") =>
+        {
+            let start = room.end - after.len();
+            let twin = twin(Measure::PeripheralVolume, start..start + PERIPHERAL.len());
+            vec![mention, twin]
+        }
+        _ => vec![mention],
+    }
 }
 
 /// The mention of `found`, whose description lies within `room`.

@@ -74,6 +74,14 @@ impl<'a> Study<'a> {
         {
             error.kind = self.error_model().unwrap_or(error.kind);
         }
+        // An error with no unit that is added to logarithms multiplies the concentration.
+        if let [error] = &mut model.residual[..]
+            && error.kind == ResidualKind::Additive
+            && error.printed.unit.is_none()
+            && self.affirms(Topic::ExponentialError, &[Part::Methods, Part::Results]).is_some()
+        {
+            error.kind = ResidualKind::Exponential;
+        }
         let heads = set.heads.join(" | ");
         let is_main_analyte = !set.of_metabolite && !set.is_further_down;
         let analyte = drug::named_in(&heads, self.drug).or(self.drug.filter(|_| is_main_analyte));

@@ -22,6 +22,8 @@ struct Signs {
     is_absorbed: bool,
     in_heads: Option<Route>,
     in_caption: Option<Route>,
+    /// The route of a drug that is absorbed, if the title leaves only one.
+    in_title: Option<Route>,
     /// The paper's votes, with the caption's.
     votes: Votes,
 }
@@ -69,6 +71,7 @@ impl Signs {
     fn of(set: &Set, study: &Study<'_>, caption: &Matches<Topic>) -> Self {
         let (disposition, absorption): (Vec<_>, Vec<_>) =
             set.slots.iter().partition(|slot| slot.kind.is_disposition());
+        let title = &study.paper.title_topics;
         let names = || disposition.iter().map(|slot| &slot.entry.name);
         Self {
             over_f: names().any(|name| name.over_f),
@@ -78,6 +81,10 @@ impl Signs {
                 || set.other(&[Measure::Transit, Measure::InputDuration]).is_some(),
             in_heads: Votes::of_text(&set.heads.join(" | ")).only(),
             in_caption: Votes::default().with(caption, 1).only(),
+            // What is infused and then absorbed was not swallowed.
+            in_title: (title.has(Topic::Infusion)
+                && !title.has_any(&[Topic::Intravenous, Topic::Oral]))
+            .then_some(Route::Other),
             votes: study.routes.with(caption, IN_CAPTION),
         }
     }
@@ -105,7 +112,10 @@ impl Signs {
                 _ => votes.verdict(),
             }
         } else if self.over_f || self.is_absorbed {
-            extravascular.leader().or(votes.leader().filter(|_| !self.over_f && votes.iv >= FIRM))
+            let in_title = self.in_title.filter(|_| self.over_f);
+            in_title
+                .or(extravascular.leader())
+                .or(votes.leader().filter(|_| !self.over_f && votes.iv >= FIRM))
         } else if set.has_random_effects() && !self.called_apparent && votes.iv >= FIRM {
             // A population model with nothing for absorption is for doses into a vein.
             Some(Route::Iv)

@@ -7,7 +7,7 @@ use pk_schemas::{
 
 use crate::{
     entry::{Entry, Role},
-    equation::equations,
+    equation::{equations, is_weight},
     figure::Figure,
     legible::legible,
     measure::{Measure, Name},
@@ -17,7 +17,6 @@ use crate::{
     terms::{MEASURES, Part, QUALIFIERS, Qualifier, TOPICS, Topic},
 };
 
-const WEIGHT_NAMES: [&str; 8] = ["wt", "bw", "tbw", "wgt", "weight", "bodyweight", "bwt", "abw"];
 /// How many bytes after "for a typical" the weight may come.
 const WEIGHT_REACH: usize = 90;
 /// The share by which rounding may part an equation's typical value from the table's.
@@ -283,12 +282,6 @@ fn weight_in_words(text: &str) -> Option<f64> {
         };
         figures.find(is_weight).map(|figure| figure.number.value)
     })
-}
-
-fn is_weight(covariate: &str) -> bool {
-    covariate
-        .split([' ', '_'])
-        .any(|word| WEIGHT_NAMES.iter().any(|name| word.eq_ignore_ascii_case(name)))
 }
 
 /// The formula in a footnote that defines CV% by a square root.

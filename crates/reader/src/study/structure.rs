@@ -8,9 +8,10 @@ use super::Study;
 use crate::{
     entry::{Entry, Role},
     measure::Measure,
-    model::Set,
+    model::{Set, Source},
     paper::{Paper, Passage},
-    terms::{Part, Topic},
+    table,
+    terms::{Part, TOPICS, Topic},
     vocabulary::{Match, Matches},
 };
 
@@ -141,15 +142,31 @@ fn analysis(set: &Set, study: &Study<'_>, caption: &Matches<Topic>) -> Option<An
 /// A feature is recorded if the set has a parameter of it, or the text affirms it.
 fn features(set: &Set, study: &Study<'_>) -> Vec<Feature> {
     let feature = |(kind, topic)| {
+        // Results that speak of these have them in the model. The others are also explanations.
+        let is_only_modelled = matches!(topic, Topic::Maturation | Topic::TransitAbsorption);
+        let parts: &[Part] =
+            if is_only_modelled { &[Part::Abstract, Part::Results] } else { &[Part::Abstract] };
         let tabled = parameter_of(kind, set).map(|entry| entry.evidence.clone());
         Some(Feature {
             kind,
             evidence: tabled
-                .or_else(|| study.affirms(topic, &[Part::Abstract]))
+                .or_else(|| in_footnotes(study.paper, set, topic))
+                .or_else(|| study.affirms(topic, parts))
                 .or_else(|| in_sentence_of_model(study.paper, topic))?,
         })
     };
     FEATURES.into_iter().filter_map(feature).collect()
+}
+
+/// A change of clearance with time or age is often tabled as an Emax or a T50, which only a
+/// footnote explains.
+fn in_footnotes(paper: &Paper<'_>, set: &Set, feature: Topic) -> Option<Evidence> {
+    let Source::Table(index) = set.source else { return None };
+    set.other(&[Measure::Effect, Measure::Duration])?;
+    let table = &paper.document.tables[index];
+    let mut clauses = table.footnotes.iter().flat_map(|note| note.as_str().split(';'));
+    let clause = clauses.find(|clause| TOPICS.find(clause).has(feature))?;
+    Some(Evidence::new(clause.trim(), table::place(table, index)))
 }
 
 /// "A one-compartment model with Michaelis–Menten elimination described the data."

@@ -1,13 +1,14 @@
 //! Makes entries of the cells where a row meets a column of estimates and its neighbours.
 
 use pk_documents::{MarkKind, Table, Text};
-use pk_schemas::{Estimation, Evidence, Level, Number, Position, ResidualKind, Scale, Statistic};
+use pk_schemas::{Estimation, Evidence, Level, Number, Position, Scale, Statistic};
 
 use super::{
+    caveat::Caveats,
     column::{Column, Content},
     notes,
     row::Meaning,
-    section::scale_of,
+    scale::{self, scales_in},
     sheet::{Row, Sheet},
     spot::Spot,
 };
@@ -17,9 +18,6 @@ use crate::{
     terms::{CUES, Cue, HEADS, Head, QUALIFIERS, Qualifier},
     vocabulary::Matches,
 };
-
-/// A variance or SD on the log scale is never this large, so a larger number is a percentage.
-const LARGEST_VARIANCE: f64 = 8.0;
 
 pub(super) struct Reader<'a> {
     index: usize,
@@ -31,6 +29,7 @@ pub(super) struct Reader<'a> {
     /// The scale that the footnotes give to variability.
     noted_scale: Option<Scale>,
     fixed_marks: Vec<&'a str>,
+    caveats: Caveats<'a>,
     has_decimal_commas: bool,
 }
 
@@ -42,26 +41,17 @@ impl<'a> Reader<'a> {
         columns: &'a [Column],
         notes: &str,
     ) -> Self {
-        let spots = sheet.rows.iter().flat_map(Row::spots);
-        let numbers = spots.filter_map(|spot| Some((&spot.text, spot.figure.as_ref()?)));
-        let numbers: Vec<_> = numbers
-            .filter(|(_, figure)| figure.number.value.fract() != 0.0)
-            .map(|(text, figure)| &text[figure.span.clone()])
-            .collect();
-        let has_decimal_commas = !numbers.is_empty()
-            && numbers.iter().all(|number| !number.contains(['.', '·', '^', 'e', 'E']));
-        let noted_scale = notes::scale_of_variability(notes);
-        let fixed_marks = notes::marks_of_fixed_values(table);
-        let general_words = HEADS.find(&format!("{} | {}", sheet.corner, table.caption));
+        let says_fixed = |note: &str| QUALIFIERS.find(note).has(Qualifier::Fixed);
         Self {
             index,
             table,
             sheet,
             columns,
-            general_words,
-            noted_scale,
-            fixed_marks,
-            has_decimal_commas,
+            general_words: HEADS.find(&format!("{} | {}", sheet.corner, table.caption)),
+            noted_scale: notes::scale_of_variability(notes),
+            fixed_marks: notes::marks_of_notes(table, says_fixed),
+            caveats: Caveats::new(table, notes),
+            has_decimal_commas: has_decimal_commas(sheet),
         }
     }
 
@@ -135,7 +125,8 @@ impl<'a> Reader<'a> {
             )
         };
         let mut entry = Entry::new(meaning.label.name.clone(), label, &spot.text, figure, evidence);
-        entry.role = self.with_scale(role, spot, figure, at);
+        entry.role = role;
+        self.settle_scale(&mut entry.role, meaning, spot, figure, at);
         if entry.printed.unit.is_none() && matches!(entry.role, Role::Typical | Role::Residual(..))
         {
             entry.printed.unit = meaning.label.unit.clone();
@@ -144,8 +135,12 @@ impl<'a> Reader<'a> {
         let texts = || meaning.row.stub.iter().map(|stub| &stub.cell.text).chain([&spot.cell.text]);
         let doubt = texts().flat_map(Text::doubts).map(|doubt| doubt.kind).next();
         entry.doubt = doubt.or(self.table.doubt);
-        let is_marked =
-            texts().flat_map(notes::marks).any(|(_, mark)| self.fixed_marks.contains(&mark));
+        let marks: Vec<_> = texts().flat_map(notes::marks).map(|(_, mark)| mark).collect();
+        if entry.role == Role::Typical && entry.name.measure.is_structural() {
+            let (column, rest) = (&self.columns[at], &spot.text[figure.end..]);
+            entry.caveat = entry.caveat.or(self.caveats.on(&entry, meaning, column, rest, &marks));
+        }
+        let is_marked = marks.iter().any(|mark| self.fixed_marks.contains(mark));
         if spot.cell.text.marks().iter().any(|mark| mark.kind == MarkKind::Citation) {
             entry.estimation = Estimation::Borrowed;
         } else if is_marked || meaning.label.words.has(Qualifier::Fixed) || says_fixed(spot) {
@@ -155,9 +150,12 @@ impl<'a> Reader<'a> {
         Some(entry)
     }
 
-    /// A comma is read as in the table's other numbers. Only `1,784` among decimal commas, and
-    /// `4,8` among decimal points, stay in doubt.
+    /// A comma is read as in the table's other numbers. Only `1,784` and `1.784` among decimal
+    /// commas, and `4,8` among decimal points, stay in doubt.
     fn settle_comma(&self, entry: &mut Entry) {
+        if self.has_decimal_commas && may_group_thousands(&entry.written.0) {
+            entry.other_reading = entry.written.0.replace('.', "").parse().ok();
+        }
         let Some(other) = entry.other_reading.filter(|_| entry.written.0.contains(',')) else {
             return;
         };
@@ -169,31 +167,24 @@ impl<'a> Reader<'a> {
         }
     }
 
-    /// Settles the scale of a random effect: by the cell, else the label, the heads or the notes.
-    fn with_scale(&self, mut role: Role, spot: &Spot<'_>, figure: &Figure, at: usize) -> Role {
-        let is_variability = matches!(role, Role::Variability(..));
-        let is_relative =
-            is_variability || matches!(role, Role::Residual(ResidualKind::Proportional, _));
-        let (Role::Variability(_, scale) | Role::Residual(_, scale) | Role::Covariance(_, scale)) =
-            &mut role
-        else {
-            return role;
-        };
-        let stated_in = |text: &str| scale_of(&QUALIFIERS.find(text));
-        let in_cell = spot.text[figure.span.end..].split(['(', '[']).next().and_then(stated_in);
-        let in_label = Some(*scale).filter(|&scale| scale != Scale::Unclear);
-        let column = &self.columns[at];
-        let in_heads = stated_in(&column.text).filter(|_| column.content != Content::Estimates);
-        let in_notes = self.noted_scale.filter(|_| is_variability);
-        // Words elsewhere are not believed against the size of the number.
-        let is_credible = |scale: &Scale| match scale {
-            Scale::CvPercent => !is_variability || figure.number.value >= 1.0,
-            Scale::Variance | Scale::Sd => !is_relative || figure.number.value <= LARGEST_VARIANCE,
-            _ => true,
-        };
-        let elsewhere = [in_label, in_heads, in_notes].into_iter().flatten().find(is_credible);
-        *scale = in_cell.or(elsewhere).unwrap_or(Scale::Unclear);
-        role
+    /// The scale of a random effect is in the cell, else the label, the heads or the notes.
+    fn settle_scale(
+        &self,
+        role: &mut Role,
+        meaning: &Meaning<'_>,
+        spot: &Spot<'_>,
+        figure: &Figure,
+        at: usize,
+    ) {
+        if *role == Role::Typical {
+            return;
+        }
+        let (column, mut elsewhere) = (&self.columns[at], meaning.scales.clone());
+        if column.content != Content::Estimates {
+            elsewhere.extend(scales_in(&QUALIFIERS.find(&column.text)));
+        }
+        elsewhere.extend(self.noted_scale.filter(|_| matches!(role, Role::Variability(..))));
+        scale::settle(role, &spot.text, figure, &elsewhere);
     }
 
     /// What the value is, and what its brackets hold: the label says, else the heads or the caption.
@@ -279,6 +270,26 @@ impl<'a> Reader<'a> {
             interval.method = column.words.has(Head::Resampled).then(|| "resampling".to_owned());
         }
     }
+}
+
+/// Whether a table's fractions are all printed as `4,8`.
+fn has_decimal_commas(sheet: &Sheet<'_>) -> bool {
+    let spots = sheet.rows.iter().flat_map(Row::spots);
+    let figures = spots.filter_map(|spot| Some((&spot.text, spot.figure.as_ref()?)));
+    let mut fractions = figures
+        .filter(|(_, figure)| figure.number.value.fract() != 0.0)
+        .map(|(text, figure)| &text[figure.span.clone()])
+        .filter(|number| !may_group_thousands(number))
+        .peekable();
+    fractions.peek().is_some()
+        && fractions.all(|number| !number.contains(['.', '·', '^', 'e', 'E']))
+}
+
+/// Whether a number is like `1.260`, which is 1260 where the comma is the decimal mark.
+fn may_group_thousands(number: &str) -> bool {
+    number.split_once('.').is_some_and(|(lead, group)| {
+        (1..=3).contains(&lead.len()) && !lead.starts_with('0') && group.len() == 3
+    })
 }
 
 fn says_fixed(spot: &Spot<'_>) -> bool {

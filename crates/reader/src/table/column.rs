@@ -15,6 +15,9 @@ use crate::{
 const OTHER_CONTENTS: [Head; 5] =
     [Head::BetweenSubject, Head::BetweenOccasion, Head::Comparison, Head::Source, Head::Count];
 
+/// A column with only one of these for its head says when a row was measured.
+const OCCASIONS: [&str; 8] = ["day", "week", "cycle", "period", "visit", "time", "dose", "cohort"];
+
 pub(super) struct Column {
     pub content: Content,
     /// All its heads, joined.
@@ -62,6 +65,16 @@ fn content(sheet: &Sheet<'_>, at: usize, words: &Matches<Head>) -> Content {
     {
         return Content::Sources;
     }
+    let title = joined(heads).to_lowercase();
+    let counts_rows = figures().nth(1).is_some()
+        && figures().zip(1..).all(|((text, _), number)| text.parse() == Ok(number));
+    if counts_rows || OCCASIONS.contains(&title.split(" (").next().unwrap_or_default()) {
+        return Content::Other;
+    }
+    let mut on_the_left = sheet.rows.iter().filter_map(|row| row.cells[..at].last()?.as_ref());
+    if on_the_left.any(|spot| spot.text == "±") {
+        return Content::Spread(Head::StandardDeviation);
+    }
     // The second column under one head: `Estimate (RSE)` with the RSE in a cell of its own.
     if at > 0 && are_same(heads, &sheet.heads[at - 1]) && has_values {
         return words
@@ -71,7 +84,10 @@ fn content(sheet: &Sheet<'_>, at: usize, words: &Matches<Head>) -> Content {
     }
     let leads: Vec<Head> = heads.iter().filter_map(|head| lead(&head.text)).collect();
     let level = [(Head::BetweenSubject, Level::Subject), (Head::BetweenOccasion, Level::Occasion)];
-    let level = level.into_iter().find(|(head, _)| leads.contains(head)).map(|(_, level)| level);
+    // "CV% for IIV" is led by its scale.
+    let is_scale = matches!(leads[..], [Head::Cv | Head::StandardDeviation]);
+    let is_named = |head: &Head| leads.contains(head) || (is_scale && words.has(*head));
+    let level = level.into_iter().find(|(head, _)| is_named(head)).map(|(_, level)| level);
     match (leads.last().copied(), level) {
         _ if leads.contains(&Head::Comparison) => Content::Other,
         (Some(Head::Count), _) => Content::Other,
@@ -90,7 +106,8 @@ fn content(sheet: &Sheet<'_>, at: usize, words: &Matches<Head>) -> Content {
 /// The word that says what a head's numbers are. In "Final model (RSE)" the bracket is about
 /// the cells' own brackets, and so there is none.
 pub(super) fn lead(head: &str) -> Option<Head> {
-    let outside = head.split(['(', '[', '±']).find(|part| part.contains(char::is_alphabetic))?;
+    let outside = head.split(['(', '[', '±']).find(|part| part.contains(char::is_alphabetic));
+    let outside = outside.unwrap_or(head);
     let words = HEADS.find(outside);
     let is_lead = |found: &&crate::vocabulary::Match<Head>| match found.term {
         // "Group A n = 6" and "Group P" are groups.

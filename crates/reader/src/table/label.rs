@@ -1,17 +1,19 @@
 //! What a row's label says: `CL/F (L/h)`, `ω²V`, `Weight on CL`, `θ2`.
 
-use pk_schemas::{Dimension, Unit};
+use pk_schemas::{Basis, Dimension, Level, Unit};
 
 use super::{
     notes::definition,
+    section::Section,
     unit::{units, unknown_unit, whole_unit, with_basis},
 };
 use crate::{
-    equation::{Equation, thetas},
+    entry::Caveat,
+    equation::{Equation, Shape, thetas},
     figure::PrintedUnit,
     legible::loosened,
     measure::{Measure, Name},
-    terms::{HEADS, MEASURES, QUALIFIERS, Qualifier},
+    terms::{HEADS, Head, MEASURES, QUALIFIERS, Qualifier},
     vocabulary::{Match, Matches, word_end},
 };
 
@@ -36,6 +38,14 @@ pub(super) struct Label {
     pub is_first_theta: Option<bool>,
     /// Whether the row's cells have a fitting unit, though the label has none.
     pub has_unit_in_cells: bool,
+    /// Whether "on" leads up to its name, as in `Food on Tlag (h)`.
+    pub is_acted_on: bool,
+    /// Whether it gives a random effect a number, as `ω1` does.
+    pub is_numbered: bool,
+    /// Whether it is a row of shrinkages, and not one that has them in brackets.
+    pub is_shrinkage: bool,
+    /// What its equation shows of a first theta.
+    pub caveat: Option<Caveat>,
 }
 
 impl Label {
@@ -72,7 +82,10 @@ impl Label {
         }
 
         let words = QUALIFIERS.find(&text);
-        let (name, partner) = name_and_partner(&text, &names, &words);
+        let (mut name, partner) = name_and_partner(&text, &names, &words);
+        if name.measure == Measure::Nothing && name.variant.is_empty() {
+            name.measure = implied_measure(&words, units.first().map(|printed| printed.unit));
+        }
         let symbol = &text[names.first().map_or(0, |first| first.span.start)..];
         let symbol = symbol.split([' ', '(', '[', ',', ':', '|']).next().unwrap_or_default();
         let (symbol, theta) = (symbol.to_owned(), thetas(&text).next());
@@ -81,6 +94,12 @@ impl Label {
             partner,
             symbol,
             unit: unit_text.map(|unit| with_basis(unit, &text)),
+            is_acted_on: names
+                .first()
+                .is_some_and(|first| text[..first.span.start].contains(" on ")),
+            is_numbered: words.iter().any(|word| is_numbered_effect(&text, word)),
+            is_shrinkage: is_shrinkage(&text),
+            caveat: None,
             words,
             names_physiology,
             theta,
@@ -93,10 +112,27 @@ impl Label {
         self.name.measure != Measure::Nothing
     }
 
+    /// The kind of row that its words name.
+    pub fn section(&self) -> Option<Section> {
+        // Within a subject, a parameter varies between occasions, and a concentration by error.
+        let is_by_occasion =
+            self.words.has(Qualifier::WithinSubject) && self.name.measure.is_structural();
+        match Section::named_by(&self.words) {
+            _ if self.is_shrinkage => Some(Section::Shrinkage),
+            Some(Section::Residual) if is_by_occasion => {
+                Some(Section::Variability(Level::Occasion))
+            }
+            section => section,
+        }
+    }
+
     /// Whether it gives a unit that its measure can have. A percentage may be a variability.
     pub fn has_fitting_unit(&self) -> bool {
-        let unit = self.unit.as_ref().and_then(|unit| unit.parse::<Unit>().ok());
-        self.has_unit_in_cells || unit.is_some_and(|unit| self.fits(unit))
+        self.has_unit_in_cells || self.parsed_unit().is_some_and(|unit| self.fits(unit))
+    }
+
+    pub fn parsed_unit(&self) -> Option<Unit> {
+        self.unit.as_ref()?.parse().ok()
     }
 
     pub fn fits(&self, unit: Unit) -> bool {
@@ -105,8 +141,8 @@ impl Label {
 
     /// Whether its unit, if it has one, allows it to be of that measure.
     pub fn may_be(&self, measure: Measure) -> bool {
-        let unit = self.unit.as_ref().and_then(|unit| unit.parse::<Unit>().ok());
-        unit.is_none_or(|unit| unit.dimension == Dimension::Fraction || measure.accepts(unit))
+        self.parsed_unit()
+            .is_none_or(|unit| unit.dimension == Dimension::Fraction || measure.accepts(unit))
     }
 
     /// Takes another's name, and keeps the words that set this row apart.
@@ -121,19 +157,39 @@ impl Label {
         if !self.is_named() {
             self.take_name(&equation.name);
         }
-        if let Some(term) = equation.power_terms().find(|term| term.theta == self.theta) {
+        let exponent_of = equation.power_terms().find(|term| term.theta == self.theta);
+        if let Some(term) = &exponent_of {
             self.name.variant = term.covariate.to_owned();
         }
-        let is_first = equation.thetas().next() == self.theta;
+        let is_first = equation.thetas().next() == self.theta && exponent_of.is_none();
         if is_first && self.unit.is_none() {
             self.unit = Self::read(equation.left).unit;
         }
         self.is_first_theta = Some(is_first);
+        let has_basis = self.parsed_unit().is_some_and(|unit| unit.per.is_some());
+        match equation.shape() {
+            _ if !is_first => {}
+            Shape::Proportional | Shape::PerKilogram if has_basis => {}
+            Shape::PerKilogram => self.unit = self.unit.take().map(|unit| unit + "/kg"),
+            Shape::Proportional | Shape::Sum => self.caveat = Some(Caveat::OneTerm),
+            Shape::Exponential => self.caveat = Some(Caveat::Transformed),
+            Shape::Centred => {}
+        }
     }
 
     /// Takes in what the footnotes say of its symbol: `V3, apparent central volume (L)`.
     pub fn define(&mut self, stub: &str, notes: &str) {
-        let Some(definition) = definition(notes, &self.symbol) else { return };
+        // The subscript of `CL_DMV` may be defined by itself.
+        let analyte = definition(notes, &self.name.variant.to_uppercase());
+        self.name.of_metabolite |= self.name.measure.is_disposition()
+            && self.name.variant.len() > 1
+            && analyte.is_some_and(|words| {
+                let words = QUALIFIERS.find(words);
+                words.has(Qualifier::Metabolite) && !words.has(Qualifier::Parent)
+            });
+        let whole = stub.split([' ', '|']).next().filter(|whole| whole.contains('_'));
+        let found = whole.and_then(|whole| definition(notes, whole));
+        let Some(definition) = found.or_else(|| definition(notes, &self.symbol)) else { return };
         // A bare `θ1`, `ω2` or `σ` has no meaning but the one that it is given there.
         if !self.is_named() && self.name.variant.is_empty() && !self.symbol.is_ascii() {
             *self = Self::read(&format!("{stub} | {definition}"));
@@ -148,6 +204,33 @@ impl Label {
             }
         }
     }
+}
+
+/// What "Central compartment (L)" or "Absorption (1/h)" measures.
+fn implied_measure(words: &Matches<Qualifier>, unit: Option<Unit>) -> Measure {
+    use Qualifier::{Absorption, Between, Central, Peripheral};
+    let word = words.first_of(&[Central, Peripheral, Between, Absorption]);
+    match word.zip(unit.map(|unit| unit.dimension)) {
+        Some((Central, Dimension::Volume)) => Measure::CentralVolume,
+        Some((Peripheral, Dimension::Volume)) => Measure::PeripheralVolume,
+        Some((Between, Dimension::Flow)) => Measure::Flow,
+        Some((Absorption, Dimension::Rate)) => Measure::AbsorptionRate,
+        _ => Measure::Nothing,
+    }
+}
+
+fn is_numbered_effect(text: &str, word: &Match<Qualifier>) -> bool {
+    let after = text[word.span.end..].trim_start_matches(['_', ' ', '#', '(']);
+    matches!(word.term, Qualifier::Random | Qualifier::OmegaSquared)
+        && after.starts_with(|c: char| c.is_ascii_digit())
+}
+
+fn is_shrinkage(text: &str) -> bool {
+    let lead = text.split(['(', '[', ',', ';', '|']).next().unwrap_or_default();
+    HEADS.find(lead).iter().any(|word| {
+        let before = lead[..word.span.start].trim_end();
+        word.term == Head::Shrinkage && !before.ends_with('/') && !before.ends_with("and")
+    })
 }
 
 /// The stub without the right side of any equation, whose thetas and covariates would mislead.
@@ -165,12 +248,35 @@ fn without_formulas(stub: &str) -> String {
     stub.split('|').map(left_side).collect::<Vec<_>>().join("|")
 }
 
-/// Spells out two programs' shorthand: Monolix's errors `a` and `b`, and Phoenix's `dCldWT`.
+/// Spells out programs' shorthand: Monolix's errors `a` and `b`, Phoenix's `dCldWT`, and NONMEM's
+/// `OMEGA(1,1)`, which is always a variance.
 fn in_plain_words(stub: String) -> String {
+    let is_element = |(at, _): &(usize, &str)| {
+        let indices = stub[*at..].split_once('(').map_or("", |(_, indices)| indices);
+        matches!(indices.as_bytes(), [b'1'..=b'9', b',', ..])
+    };
+    let elements = [
+        ("OMEGA(", "ω² ("),
+        ("Ω(", "ω² ("),
+        ("Ω_(", "ω² ("),
+        ("SIGMA(", "σ² ("),
+        ("Σ(", "σ² ("),
+        ("Σ_(", "σ² ("),
+    ];
+    if let Some((matrix, variance)) =
+        elements.iter().find(|(matrix, _)| stub.match_indices(matrix).any(|it| is_element(&it)))
+    {
+        return stub.replace(matrix, variance);
+    }
     let first = stub.split([' ', '|', '(']).next().unwrap_or_default();
     let effect = first.strip_prefix('d').filter(|rest| rest.starts_with(['C', 'V', 'K']));
     match (first.trim_end_matches(|c: char| c == '_' || c.is_ascii_digit()), effect) {
         ("a", _) => format!("additive error SD {stub}"),
+        // A w is typed for an omega.
+        _ if first.starts_with("w^2") || first.starts_with("w_C") || first.starts_with("w_V") => {
+            stub.replacen('w', "ω", 1)
+        }
+        _ if first.starts_with("eta.") => stub.replacen(first, &first.to_uppercase(), 1),
         ("b", _) => format!("proportional error SD {stub}"),
         (_, Some(rest)) => match rest.split_once('d') {
             Some((parameter, covariate)) => format!("{covariate} on {parameter}"),
@@ -196,6 +302,9 @@ fn run_together(text: &str, unit: Option<Unit>) -> Option<Match<Measure>> {
     let symbols = [
         ("CL", Measure::Clearance),
         ("Cl", Measure::Clearance),
+        // A capital I is often typed for the l.
+        ("CI", Measure::Clearance),
+        ("cI", Measure::Clearance),
         ("Q", Measure::Flow),
         ("Vp", Measure::PeripheralVolume),
         ("V", Measure::Volume),
@@ -207,7 +316,10 @@ fn run_together(text: &str, unit: Option<Unit>) -> Option<Match<Measure>> {
     starts.find_map(|start| {
         let word = &text[start..word_end(text, start)];
         let (symbol, term) = symbols.into_iter().find(|(symbol, _)| word.starts_with(symbol))?;
-        let is_vouched = unit.is_some_and(|unit| term.accepts(unit)) || symbol == "CL";
+        let is_cardiac_index =
+            |unit: Unit| symbol == "CI" && matches!(unit.per, Some(Basis::SquareMetres(_)));
+        let is_vouched = unit.is_some_and(|unit| term.accepts(unit) && !is_cardiac_index(unit))
+            || symbol == "CL";
         (is_vouched && word.len() <= LONGEST_SYMBOL)
             .then(|| Match { term, span: start..start + symbol.len() })
     })
@@ -225,6 +337,10 @@ fn name_and_partner(
         Name::new(found.term, &text[found.span.end..], &QUALIFIERS.find(""))
     };
     let (mut name, mut partner) = (bare(first), None);
+    // "IIV on V1 and V2" is one variability, and no covariance.
+    let is_shared = text.contains(" and ")
+        && words.has(Qualifier::BetweenSubject)
+        && !words.has_any(&[Qualifier::Covariance, Qualifier::Correlation]);
     for other in others.iter().map(bare) {
         let is_numbered_apart = name.index.zip(other.index).is_some_and(|(a, b)| a != b);
         if name.measure.is_akin(other.measure) && !is_numbered_apart {
@@ -244,7 +360,7 @@ fn name_and_partner(
         .next());
     name.variant = unknown_words(text, names, words);
     name.of_metabolite |= name.variant == "m";
-    (name, partner)
+    (name, partner.filter(|_| !is_shared))
 }
 
 /// What is left of a label without the words that any vocabulary knows.

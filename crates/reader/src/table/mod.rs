@@ -1,10 +1,12 @@
 //! Tables: each column of estimates becomes a series of entries.
 
+mod caveat;
 mod cell;
 mod column;
 mod label;
 mod notes;
 mod row;
+mod scale;
 mod section;
 mod sheet;
 mod spot;
@@ -14,12 +16,13 @@ use std::cell::LazyCell;
 
 use pk_documents::{Table, Text};
 
+pub(crate) use self::spot::figure_in;
 use self::{
     cell::Reader,
     column::{Content, columns},
 };
 use crate::{
-    entry::Entry,
+    entry::{Entry, Role},
     equation::thetas,
     legible::{legible, loosened},
     measure::Measure,
@@ -39,8 +42,13 @@ pub(crate) struct Series {
     /// The table's index in the document.
     pub table: usize,
     pub heads: Vec<String>,
-
     pub entries: Vec<Entry>,
+}
+
+impl Series {
+    pub fn has_typical_values(&self) -> bool {
+        self.entries.iter().any(|entry| entry.role == Role::Typical)
+    }
 }
 
 /// The series of every table that names a `wanted` measure.
@@ -51,9 +59,31 @@ pub(crate) fn series(paper: &Paper<'_>, wanted: impl Fn(Measure) -> bool) -> Vec
         let with_equations = with_thetas.filter(|passage| passage.text().contains('='));
         joined_notes(with_equations.map(|passage| &passage.paragraph.text), "\n")
     });
-    let tables = paper.document.tables.iter().enumerate();
-    let promising = tables.filter(|(_, table)| names_any(table, &wanted));
-    promising.flat_map(|(index, table)| read(index, table, || &formulas)).collect()
+    let all = &paper.document.tables;
+    let (mut series, mut latest) = (Vec::<Series>::new(), 0..0);
+    for (index, table) in all.iter().enumerate() {
+        let goes_on = index > 0 && !latest.is_empty() && is_continued(&all[index - 1], table);
+        let found = match goes_on || names_any(table, &wanted) {
+            true => read(index, table, || &formulas),
+            false => Vec::new(),
+        };
+        let earlier = &mut series[latest.clone()];
+        if goes_on && earlier.iter().map(|it| &it.heads).eq(found.iter().map(|it| &it.heads)) {
+            earlier
+                .iter_mut()
+                .zip(found)
+                .for_each(|(start, rest)| start.entries.extend(rest.entries));
+        } else {
+            latest = series.len()..series.len() + found.len();
+            series.extend(found);
+        }
+    }
+    series
+}
+
+/// Whether `next` holds more rows of the same table, as after a break between pages.
+fn is_continued(table: &Table, next: &Table) -> bool {
+    next.label.is_some() && next.label == table.label
 }
 
 fn joined_notes<'a>(texts: impl Iterator<Item = &'a Text>, separator: &str) -> String {

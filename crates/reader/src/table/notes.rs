@@ -3,7 +3,7 @@
 use pk_documents::{MarkKind, Table, Text};
 use pk_schemas::Scale;
 
-use super::section::scale_of;
+use super::scale::scales_in;
 use crate::{
     equation::thetas,
     terms::{QUALIFIERS, Qualifier},
@@ -41,28 +41,31 @@ pub(super) fn definition<'a>(notes: &'a str, symbol: &str) -> Option<&'a str> {
     })
 }
 
-/// The scale that the notes give to between-subject variability.
-pub(super) fn scale_of_variability(notes: &str) -> Option<Scale> {
-    let clauses = notes.split(';').flat_map(|clause| clause.split(". "));
-    let clauses = clauses.map(|clause| QUALIFIERS.find(clause));
-    clauses.filter(|words| words.has(Qualifier::BetweenSubject)).find_map(|words| scale_of(&words))
+pub(super) fn clauses(notes: &str) -> impl Iterator<Item = &str> {
+    notes.split(';').flat_map(|clause| clause.split(". "))
 }
 
-/// The marks whose notes say that a value was fixed.
-pub(super) fn marks_of_fixed_values(table: &Table) -> Vec<&str> {
-    let mut fixed = Vec::new();
+/// The scale that the notes give to between-subject variability.
+pub(super) fn scale_of_variability(notes: &str) -> Option<Scale> {
+    let clauses = clauses(notes).map(|clause| QUALIFIERS.find(clause));
+    clauses
+        .filter(|words| words.has(Qualifier::BetweenSubject))
+        .find_map(|words| scales_in(&words).next())
+}
+
+/// The marks of the notes whose first sentence passes a test.
+pub(super) fn marks_of_notes(table: &Table, test: impl Fn(&str) -> bool) -> Vec<&str> {
+    let mut passed = Vec::new();
     for note in table.footnotes.iter().take(MOST_MARKS) {
         let (text, marks) = (note.as_str(), marks(note));
         for (at, &(start, mark)) in marks.iter().enumerate() {
             let end = marks.get(at + 1).map_or(text.len(), |(next, _)| *next);
             let words = &text[start..end.min(text.floor_char_boundary(start + LONGEST_CLAUSE))];
             let sentence = words.get(mark.len()..).unwrap_or_default().split(". ").next();
-            fixed.extend(
-                QUALIFIERS.find(sentence.unwrap_or_default()).has(Qualifier::Fixed).then_some(mark),
-            );
+            passed.extend(test(sentence.unwrap_or_default()).then_some(mark));
         }
     }
-    fixed
+    passed
 }
 
 /// The footnote marks in a text, each with its first byte: raised letters, and symbols.

@@ -5,6 +5,7 @@ use pk_schemas::{Dimension, Level, ResidualKind, Scale, Unit};
 use super::{
     column::lead,
     label::Label,
+    scale::scales_in,
     section::{self, Section},
     sheet::{Row, Sheet},
     spot::joined,
@@ -26,6 +27,8 @@ pub(super) struct Meaning<'a> {
     /// The label as printed, after the heading that it takes its name from.
     pub title: String,
     pub role: Role,
+    /// The scales that its label and then its heading state, if it is a random effect.
+    pub scales: Vec<Scale>,
     /// For a typical value its analyte or arm of the study, and otherwise the latest heading.
     pub group: Option<String>,
 }
@@ -54,7 +57,9 @@ pub(super) fn meanings<'a, 'f>(
             if has_own_name && role == Role::Typical && row.cells[0].is_none() {
                 (above.parent, above.heading) = (Some(label.clone()), Some(title.clone()));
             }
-            meanings.push(Meaning { row, label, title, role, group });
+            let stated = scales_in(&label.words).chain(scales_in(&above.section_words));
+            let scales = stated.filter(|_| role != Role::Typical).collect();
+            meanings.push(Meaning { row, label, title, role, scales, group });
         }
     }
     meanings
@@ -64,6 +69,7 @@ pub(super) fn meanings<'a, 'f>(
 fn labels<'f>(sheet: &Sheet<'_>, notes: &str, formulas: impl Fn() -> &'f str) -> Vec<Label> {
     let stubs: Vec<String> = sheet.rows.iter().map(|row| joined(&row.stub)).collect();
     let has_first_sigma = stubs.iter().any(|stub| stub.contains("σ1"));
+    let has_first_omega = stubs.iter().any(|stub| stub.contains("ω1"));
     let mut labels: Vec<Label> = Vec::new();
     for (row, stub) in sheet.rows.iter().zip(&stubs) {
         let mut label = Label::read(stub);
@@ -72,6 +78,9 @@ fn labels<'f>(sheet: &Sheet<'_>, notes: &str, formulas: impl Fn() -> &'f str) ->
         if stub.contains("σ2") && (has_first_sigma || label.unit.as_ref().is_some_and(is_unsquared))
         {
             label = Label::read(&stub.replace("σ2", "σ_2"));
+        }
+        if has_first_omega && stub.contains("ω2") {
+            label = Label::read(&stub.replace("ω2", "ω_2"));
         }
         label.define(stub, notes);
         let mut units = row.spots().filter_map(|spot| spot.figure.as_ref()?.unit.as_ref());
@@ -122,14 +131,23 @@ impl Above {
 
     /// A heading names a parameter, a kind of row, or else a group.
     fn take_heading(&mut self, row: &Row<'_>, label: Label) {
-        let Some(first) = row.stub.first() else { return };
+        let Some(first) = row.stub.first() else {
+            // New heads in the middle of a table: "| IIV (CV%) | Shrinkage".
+            let words = QUALIFIERS.find(row.spots().next().map_or("", |spot| &spot.text));
+            if let Some(section) = Section::named_by(&words).filter(|section| section.is_random()) {
+                (self.section, self.section_words) = (section, words);
+            }
+            return;
+        };
         // "CL | NA | NA" is only a row without values.
         if label.is_named() && row.spots().any(|spot| spot.is_blank()) {
             self.parent = None;
             return;
         }
         self.heading = Some(first.printed.clone());
-        let section = Section::named_by(&label.words);
+        let is_of_variances = label.words.has(Qualifier::Variance) && label.name.variant.is_empty();
+        let section =
+            label.section().or(is_of_variances.then_some(Section::Variability(Level::Subject)));
         // An unknown measure, such as "Recovery (IU/mL)", still heads its own statistics.
         if section.is_none() && (label.is_named() || label.unit.is_some()) {
             self.parent = Some(label);
@@ -167,7 +185,10 @@ impl Above {
 
     /// The role of a row of numbers, or `None` if it is of no use.
     fn take_row(&mut self, row: &Row<'_>, label: &mut Label) -> Option<Role> {
-        let own_section = Section::named_by(&label.words).filter(|section| section.is_random());
+        if label.is_shrinkage {
+            return None;
+        }
+        let own_section = label.section().filter(|section| section.is_random());
         let last = row.stub.last().map_or("", |last| &last.text);
         if own_section.is_none() && self.section == Section::Typical && is_only_statistics(last) {
             // One name may serve the rows "n", "Mean" and "SD", of which one holds the estimates.
@@ -184,15 +205,20 @@ impl Above {
             self.section = Section::Typical;
         }
         let section = own_section.unwrap_or(self.section);
-        let scale = section::scale_of(&label.words).or(section::scale_of(&self.section_words));
-        let scale = scale.unwrap_or(Scale::Unclear);
+        // Each cell settles its own scale.
+        let scale = Scale::Unclear;
         // "Proportional (%)" needs no heading.
         let error = section::residual_kind(&label.words);
         let is_error = error.is_some() && !label.is_named() && !section::is_effect(&label.words);
         match (section, &label.partner) {
+            (Section::Shrinkage, _) => None,
             (Section::Variability(_), Some(other)) => Some(Role::Covariance(other.clone(), scale)),
+            // Monolix calls the variability between occasions gamma.
+            (Section::Variability(_), None) if label.words.has(Qualifier::Gamma) => {
+                label.is_named().then_some(Role::Variability(Level::Occasion, scale))
+            }
             (Section::Variability(level), None) if !is_error => {
-                label.is_named().then_some(Role::Variability(level, scale))
+                (label.is_named() || label.is_numbered).then_some(Role::Variability(level, scale))
             }
             _ if is_error
                 || (section == Section::Residual && !label.name.measure.is_structural()) =>
@@ -212,7 +238,9 @@ impl Above {
         }
         let parent = self.parent.as_ref().map(|parent| &parent.name);
         match (own_section, parent) {
-            (Some(Section::Variability(_)), _) if label.name.variant.is_empty() => {
+            (Some(Section::Variability(_)), _)
+                if label.name.variant.is_empty() && !label.is_numbered =>
+            {
                 label.name = parent.unwrap_or(&self.latest_typical).clone();
             }
             (None, Some(parent)) if label.may_be(parent.measure) => label.take_name(parent),
@@ -227,7 +255,7 @@ impl Above {
             && match self.section {
                 Section::Residual => true,
                 Section::Variability(_) => self.is_new(label) && self.seen.len() <= 1,
-                Section::Typical | Section::Effects => self.is_new(label),
+                Section::Typical | Section::Effects | Section::Shrinkage => self.is_new(label),
             }
     }
 
@@ -248,7 +276,7 @@ impl Above {
                 return Some(Role::Effect(section::covariate_form(&label.words)));
             }
             // Kept, so that a reviewer hears of a flow or a volume that was not understood.
-            let dimension = label.unit.as_ref()?.parse::<Unit>().ok()?.dimension;
+            let dimension = label.parsed_unit()?.dimension;
             return matches!(dimension, Dimension::Flow | Dimension::Volume)
                 .then_some(Role::Typical);
         }
@@ -256,10 +284,11 @@ impl Above {
             return Some(Role::Effect(section::covariate_form(&label.words)));
         }
         // "CL (CV%)" below "CL (L/h)".
-        let is_percent = label.words.has(Qualifier::Cv) && !label.has_fitting_unit();
+        let is_spread =
+            label.words.has_any(&[Qualifier::Cv, Qualifier::Variance]) && !label.has_fitting_unit();
         let is_repeat = !is_new && label.name.variant.is_empty() && self.parent.is_none();
-        if is_percent && is_repeat && !measure.is_dimensionless() {
-            return Some(Role::Variability(Level::Subject, Scale::CvPercent));
+        if is_spread && is_repeat && !measure.is_dimensionless() {
+            return Some(Role::Variability(Level::Subject, Scale::Unclear));
         }
         if label.unit.is_none() && !label.has_unit_in_cells {
             label.unit = self.parent.as_ref().and_then(|parent| parent.unit.clone());
@@ -274,7 +303,7 @@ impl Above {
         if let Some(is_first) = label.is_first_theta {
             !is_first
         } else if label.has_fitting_unit() {
-            says_so && is_repeat
+            says_so && (is_repeat || label.is_acted_on)
         } else if self.parent.is_some() {
             // Under "CL (L/h)", the rows "Men" and "Women" are typical values, and "θWT" is not.
             says_so || (is_repeat && (label.words.has(Qualifier::Theta) || label.names_physiology))

@@ -1,6 +1,6 @@
 //! The kinds of row in a table of a population model, and the words that tell them apart.
 
-use pk_schemas::{CovariateForm, FeatureKind, Level, ResidualKind, Scale};
+use pk_schemas::{CovariateForm, FeatureKind, Level, ResidualKind};
 
 use crate::{
     terms::Qualifier::{self, *},
@@ -16,6 +16,7 @@ pub(super) enum Section {
     Variability(Level),
     Residual,
     Effects,
+    Shrinkage,
 }
 
 impl Section {
@@ -23,7 +24,7 @@ impl Section {
         // The order matters: "IIV on CL" is no effect, and "residual variability" is no IIV.
         let kinds: [(&[Qualifier], Self); 6] = [
             (&[BetweenSubject], Self::Variability(Level::Subject)),
-            (&[Residual, SigmaSquared], Self::Residual),
+            (&[Residual, WithinSubject, SigmaSquared], Self::Residual),
             (&[BetweenOccasion], Self::Variability(Level::Occasion)),
             (&[Random, OmegaSquared, Covariance, Correlation], Self::Variability(Level::Subject)),
             (&[Structural, Secondary], Self::Typical),
@@ -57,20 +58,10 @@ pub(super) fn feature(words: &Words) -> Option<FeatureKind> {
 }
 
 pub(super) fn residual_kind(words: &Words) -> Option<ResidualKind> {
-    Some(match words.first_of(&[Proportional, Additive, Exponential])? {
+    let is_logarithmic = words.has_any(&[Logarithm, LogScale]);
+    Some(match words.first_of(&[Proportional, Additive, Exponential, LogScale])? {
         Proportional => ResidualKind::Proportional,
-        Additive => ResidualKind::Additive,
+        Additive if !is_logarithmic => ResidualKind::Additive,
         _ => ResidualKind::Exponential,
-    })
-}
-
-/// The scale that some words state. `%` outranks `ω²`, which often only names the row.
-pub(super) fn scale_of(words: &Words) -> Option<Scale> {
-    let symbols = [OmegaSquared, SigmaSquared, Variance, StandardDeviation];
-    Some(match words.first_of(&[Correlation, Cv]).or(words.first_of(&symbols))? {
-        Correlation => Scale::Correlation,
-        Cv => Scale::CvPercent,
-        StandardDeviation => Scale::Sd,
-        _ => Scale::Variance,
     })
 }

@@ -16,6 +16,10 @@ use crate::{
 /// A longer cell is a remark, and neither a label nor a value.
 pub(super) const LONGEST_CELL: usize = 300;
 
+/// The words that may follow a value in its cell.
+const REMARKS: [Head; 5] =
+    [Head::Fixed, Head::Cv, Head::StandardDeviation, Head::BetweenSubject, Head::BetweenOccasion];
+
 /// A cell that has text, or one line of a cell that holds several rows.
 pub(super) struct Spot<'a> {
     pub cell: &'a Cell,
@@ -60,12 +64,13 @@ impl<'a> Spot<'a> {
     }
 
     pub fn is_unit(&self) -> bool {
-        self.text.trim_matches(['(', ')', '[', ']']).parse::<Unit>().is_ok()
+        let bare = self.text.trim_matches(['(', ')', '[', ']']);
+        bare.parse::<Unit>().is_ok() || self.text.parse::<Unit>().is_ok()
     }
 }
 
 /// The value that a cell starts with. `5FU`, `95% CI` and `1st volume` are words.
-fn figure_in(text: &str) -> Option<Figure> {
+pub(crate) fn figure_in(text: &str) -> Option<Figure> {
     // "θ1 = 3.2", "BSV: 24%".
     let is_prefix = |left: &str| {
         thetas(left).next().is_some()
@@ -73,14 +78,20 @@ fn figure_in(text: &str) -> Option<Figure> {
                 && HEADS.find(left).has_any(&[Head::BetweenSubject, Head::BetweenOccasion]))
     };
     let value = text.split_once(['=', ':']).filter(|(left, _)| is_prefix(left));
+    // "Fixed at 4.5".
+    let fixed = HEADS.match_at(text, 0).filter(|word| word.term == Head::Fixed);
     let value = value
-        .map_or(text, |(_, right)| right)
+        .map_or(&text[fixed.map_or(0, |word| word.span.end)..], |(_, right)| right)
         .trim_start_matches([' ', '<', '>', '≤', '≥', '~', '≈', '(', '[', '*']);
     let figure = Figure::at(text, text.len() - value.len())?;
     let rest = text[figure.end..].trim_start_matches([' ', '-']);
     let word = &rest[..rest.find(|c: char| !c.is_alphabetic()).unwrap_or(rest.len())];
-    let is_remark = || HEADS.find(word).has_any(&[Head::Fixed, Head::Cv, Head::StandardDeviation]);
-    (word.chars().count() <= 1 || is_remark()).then_some(figure)
+    // Letters that mark which groups differ: `5.5ab`.
+    let are_marks = word.len() <= 3
+        && word.bytes().is_sorted_by(|a, b| a < b)
+        && word.bytes().all(|letter| (b'a'..=b'f').contains(&letter));
+    let is_remark = || HEADS.find(word).has_any(&REMARKS);
+    (word.chars().count() <= 1 || are_marks || is_remark()).then_some(figure)
 }
 
 /// The grid, with a row whose cells hold several lines of values made into several rows.

@@ -12,7 +12,9 @@ pub(super) fn units(text: &str) -> Vec<PrintedUnit> {
     let starts = text.match_indices(['(', '[', ',', ';', '|', ' ', '/']).map(|(at, _)| at + 1);
     for start in std::iter::once(0).chain(starts) {
         let is_inside_last = units.last().is_some_and(|last| start <= last.span.end);
-        if is_inside_last || text[start..].starts_with([' ', '(', '[']) {
+        // A bracket is part of the unit only in a quotient: `(mg/kg)/(ng/mL)`.
+        let is_quotient = text[start..].split(' ').next().is_some_and(|word| word.contains(")/("));
+        if is_inside_last || (text[start..].starts_with([' ', '(', '[']) && !is_quotient) {
             continue;
         }
         let Some(unit) = PrintedUnit::at(text, start) else { continue };
@@ -26,7 +28,9 @@ pub(super) fn units(text: &str) -> Vec<PrintedUnit> {
         let is_subscript = text[..start].ends_with(',') && unit.span.len() == 1;
         let is_compound = text[unit.span.clone()].contains('/');
         // Some journals divide a quantity by its unit: `Vz/L·kg−1`.
-        let is_a_basis = before.ends_with('/') && !text[unit.span.clone()].contains('·');
+        let is_a_basis = before.ends_with('/')
+            && !text[unit.span.clone()].contains('·')
+            && !matches!(unit.unit.dimension, Dimension::Flow | Dimension::Volume);
         if !follows_number
             && !is_a_basis
             && !is_subscript
@@ -41,7 +45,11 @@ pub(super) fn units(text: &str) -> Vec<PrintedUnit> {
 /// A unit with the part that the grammar could not read, so that a basis is never dropped.
 pub(super) fn whole_unit(text: &str, span: Range<usize>) -> Range<usize> {
     let rest = &text[span.end..];
-    let goes_on = rest.trim_start().starts_with(['/', '·', '^']) || rest.starts_with(" per ");
+    let is_of_lean_mass =
+        [" FFM", " LBW", " LBM", " IBW"].iter().any(|mass| rest.starts_with(mass));
+    let goes_on = rest.trim_start().starts_with(['/', '·', '^'])
+        || rest.starts_with(" per ")
+        || is_of_lean_mass;
     let tail = rest.find([')', ']', '|', ',', ';']).unwrap_or(rest.len());
     span.start..span.end + if goes_on { tail } else { 0 }
 }

@@ -27,6 +27,21 @@ fn meaning_of_rows() {
 }
 
 #[test]
+fn spellings_of_names_and_numbers() {
+    check(include_str!("../cases/spellings.txt"));
+}
+
+#[test]
+fn random_effects() {
+    check(include_str!("../cases/random_effects.txt"));
+}
+
+#[test]
+fn what_is_in_doubt_is_flagged() {
+    check(include_str!("../cases/doubts.txt"));
+}
+
+#[test]
 fn papers_without_a_model() {
     check(include_str!("../cases/none.txt"));
 }
