@@ -13,7 +13,7 @@ const DOLLAR: &str = "\u{FDD1}";
 /// Each line is read alone, so that a stray quote cannot swallow the settings below it.
 pub(crate) fn parse(text: &str) -> Result<BTreeMap<String, String>, String> {
     let mut variables = BTreeMap::new();
-    for (number, line) in (1..).zip(text.lines().flat_map(|line| line.split('\r'))) {
+    for (number, line) in (1..).zip(text.lines()) {
         // dotenvy can take an apostrophe in a comment for a quote.
         let without_comment = line.split(" #").next().unwrap_or(line);
         // Its own message quotes the line, key and all.

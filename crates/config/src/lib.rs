@@ -63,7 +63,9 @@ impl ConfigError {
             }
             _ if text.contains('\\') => PATH_HINT,
             _ if text.contains('\u{a0}') => "retype the spaces: one is a no-break space",
-            _ if has_comma_in_number => "write numbers with a decimal point and no commas",
+            _ if has_comma_in_number => {
+                "write a number as 1.5 or 1500: with a decimal point, and no grouping"
+            }
             _ => return self,
         };
         Self(format!("{self}; {hint}"))

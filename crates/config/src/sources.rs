@@ -9,6 +9,7 @@ use std::{
 };
 
 use config::{Config, FileFormat};
+use etcetera::BaseStrategy;
 
 use crate::{
     ConfigError, dotenv,
@@ -57,12 +58,20 @@ impl Sources {
             let name = if cfg!(windows) { name.to_uppercase() } else { name };
             Some((name, value.into_string().ok()?))
         });
+        let user = etcetera::base_strategy::choose_native_strategy().ok();
+        // macOS keeps `Preferences` for its own files, and a store must not roam between Windows PCs.
+        let folders = user.as_ref().map(|user| match env::consts::OS {
+            "macos" => (user.data_dir(), user.data_dir()),
+            "windows" => (user.config_dir(), user.cache_dir()),
+            _ => (user.config_dir(), user.data_dir()),
+        });
+        let (config, data) = folders.unzip();
         Self {
             folder: env::current_dir().ok(),
             variables: variables.collect(),
-            home_folder: dirs::home_dir(),
-            config_folder: dirs::config_dir().map(|folder| folder.join("pk-agent")),
-            data_folder: dirs::data_local_dir().map(|folder| folder.join("pk-agent")),
+            home_folder: user.map(|user| user.home_dir().to_owned()),
+            config_folder: config.map(|folder| folder.join("pk-agent")),
+            data_folder: data.map(|folder| folder.join("pk-agent")),
         }
     }
 
@@ -178,5 +187,6 @@ pub(crate) fn read(
     if is_malformed {
         return Err(ConfigError::at(name, "save this file as UTF-8"));
     }
-    Ok(Some((Origin { name, folder: folder.into(), is_folder_file }, text.into_owned())))
+    let text = text.replace("\r\n", "\n").replace('\r', "\n");
+    Ok(Some((Origin { name, folder: folder.into(), is_folder_file }, text)))
 }

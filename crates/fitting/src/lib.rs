@@ -6,6 +6,14 @@
 //! - [`graph`] is the agent: it plans a script, has it approved, runs it, and repairs it.
 //!
 //! A program that runs the graph must call [`serve_if_runner`] first in its `main`.
+//!
+//! ```
+//! use pk_fitting::data::DataSet;
+//!
+//! let data = DataSet::parse(b"ID,TIME,AMT,DV\n1,0,100,.\n1,2,.,<LLOQ\n1,4,.,3.1")?;
+//! assert_eq!(data.summary().error().and_then(|error| error.row), Some(3));
+//! # anyhow::Ok(())
+//! ```
 
 pub mod data;
 mod doctor;

@@ -109,7 +109,9 @@ impl Server {
         if !query.is_empty() {
             url.query_pairs_mut().extend_pairs(query);
         }
-        let build = || transport::client(&url, !Connection::is_loopback(&url));
+        // A proxy could read a key that goes over plain HTTP.
+        let may_use_proxy = url.scheme() == "https" && !Connection::is_loopback(&url);
+        let build = || transport::client(&url, may_use_proxy);
         let client = self.client.get_or_init(build).as_ref();
         Ok(client.map_err(|error| self.unreachable(error))?.request(method, url).timeout(TIMEOUT))
     }

@@ -78,8 +78,8 @@ impl Agent {
 }
 
 /// The ways out of [`call_model`].
-#[derive(Route, Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Turn {
+#[derive(Route)]
+enum Turn {
     /// It wants tools run first.
     CallsTools,
     /// It has finished.
@@ -87,7 +87,7 @@ pub enum Turn {
 }
 
 /// Shows the model the conversation and the tools, and appends its turn.
-pub async fn call_model(ctx: Ctx<Agent>, chat: Arc<Chat>) -> Result<(ChatUpdate, Turn)> {
+async fn call_model(ctx: Ctx<Agent>, chat: Arc<Chat>) -> Result<(ChatUpdate, Turn)> {
     let agent = ctx.deps();
     let request = Request::from_messages(chat.messages.iter().cloned())
         .system(&agent.instructions)
@@ -102,7 +102,7 @@ pub async fn call_model(ctx: Ctx<Agent>, chat: Arc<Chat>) -> Result<(ChatUpdate,
 }
 
 /// Runs all the calls of the model's last turn at once, and appends their results in its order.
-pub async fn run_tools(ctx: Ctx<Agent>, chat: Arc<Chat>) -> Result<ChatUpdate> {
+async fn run_tools(ctx: Ctx<Agent>, chat: Arc<Chat>) -> Result<ChatUpdate> {
     let calls = chat.last_turn().map_or(&[][..], |turn| &turn.tool_calls);
     // Every call gets to finish, even if one fails: none may be dropped half-way through an act.
     let answers = join_all((1..).zip(calls).map(|(place, call)| answer(&ctx, place, call))).await;

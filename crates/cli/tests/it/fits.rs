@@ -20,6 +20,20 @@ fn data_counts_rows_and_names_faults() {
     pk.fail(&["data", "paper.md"], "no row names the columns");
 }
 
+#[test]
+#[cfg(unix)]
+fn a_folders_server_is_refused_until_the_user_trusts_it() {
+    let pk = pk_agent();
+    pk.write("study.csv", STUDY);
+    pk.write(".env", "OLLAMA_HOST=llm.invalid");
+    // With no R, the fit fails before any prompt is written.
+    let pk = pk.with([("PK_AGENT_RSCRIPT", "no-such-Rscript")]);
+    let fit = ["fit", "study.csv", "--model", "ollama:qwen3"];
+    pk.fail(&fit, "pk-agent trust llm.invalid");
+    pk.run(&["trust", "llm.invalid"]);
+    pk.fail(&fit, "no-such-Rscript");
+}
+
 #[cfg(unix)]
 mod jobs;
 #[cfg(target_os = "linux")]

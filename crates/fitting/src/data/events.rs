@@ -257,7 +257,9 @@ impl Cells<'_> {
         let value = number(text);
         if value.is_none() {
             let advice = match name {
-                _ if text.contains(',') => " Write it with a decimal point and no commas.",
+                _ if text.contains(',') => {
+                    " Write it as 1.5 or 1500: with a decimal point, and no grouping."
+                }
                 _ if text.contains(' ') && number(&text.replace(' ', "")).is_some() => {
                     " Write it with no spaces."
                 }

@@ -93,7 +93,7 @@ impl Row {
         if !fits {
             let message = format!(
                 "It has {cells} cells, but the header has {columns}. Write `.` for a missing value, \
-                 and start a remark with #."
+                 start a remark with #, and keep line breaks out of cells."
             );
             problems.push(Problem::error(message).at(self.number));
         }

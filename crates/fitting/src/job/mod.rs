@@ -230,7 +230,7 @@ fn excerpt(path: &Path) -> std::io::Result<String> {
 /// The few variables that a program needs outside a sandbox, those of grid engines among them.
 pub(crate) fn harmless_variables() -> BTreeMap<String, String> {
     let names = "PATH HOME USER LANG R_LIBS R_LIBS_USER R_LIBS_SITE SYSTEMROOT COMSPEC PATHEXT \
-                 USERPROFILE LOCALAPPDATA SGE_ROOT SGE_CELL SLURM_CONF LSF_ENVDIR";
+                 USERPROFILE LOCALAPPDATA TEMP SGE_ROOT SGE_CELL SLURM_CONF LSF_ENVDIR";
     let variable = |name: &str| Some((name.to_owned(), env::var(name).ok()?));
     names.split_whitespace().filter_map(variable).collect()
 }

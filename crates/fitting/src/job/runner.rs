@@ -78,7 +78,8 @@ fn watch(job: &Job, child: &mut Child, limits: Limits) -> Result<Ending> {
 
 fn bytes_written(job: &Job) -> u64 {
     let entries = WalkDir::new(&job.folder).into_iter().chain(WalkDir::new(job.record("")));
-    entries.filter_map(|entry| Some(entry.ok()?.metadata().ok()?.len())).sum()
+    // On Windows, a folder's own listing does not show an open file growing.
+    entries.filter_map(|entry| Some(entry.ok()?.path().symlink_metadata().ok()?.len())).sum()
 }
 
 /// The runner limits itself, and whatever it starts inherits that.

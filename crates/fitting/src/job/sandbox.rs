@@ -68,7 +68,10 @@ impl Sandbox {
             }
         };
         command.args(arguments).current_dir(folder).env_clear().envs(&launch.variables);
-        command.env("TMPDIR", scratch);
+        // R will not start if this path has a space. Without it, R uses the system's folder.
+        if !scratch.to_string_lossy().contains(' ') {
+            command.env("TMPDIR", scratch);
+        }
         Ok(command)
     }
 }

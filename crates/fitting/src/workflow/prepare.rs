@@ -124,7 +124,8 @@ async fn examine(
 
 /// A name that is safe both in a path and in code.
 fn plain_name(name: &str) -> String {
-    let plain = name.replace(|c: char| !c.is_ascii_alphanumeric() && c != '.' && c != '-', "_");
+    let is_plain = |c: char| c.is_ascii_alphanumeric() || c == '.' || c == '-';
+    let plain = deunicode::deunicode(name).replace(|c| !is_plain(c), "_");
     if plain.starts_with(|c: char| c.is_ascii_alphanumeric()) {
         plain
     } else {

@@ -13,6 +13,7 @@ use pk_schemas::{
 };
 
 pub use setting::SettingError;
+pub(crate) use setting::leading_number;
 use setting::{Change, Setting};
 pub(crate) use simplify::{
     does_without_effect, scaling_of, simplification_name, unsupported_absorption,

@@ -58,9 +58,7 @@ pub enum SettingError {
     #[error("the value must be {0}")]
     Value(&'static str),
     /// The number has two readings.
-    #[error(
-        "the number could mean {0} or {1}; write it with a decimal point, and no commas or spaces"
-    )]
+    #[error("the number could mean {0} or {1}; write the one that you mean as it stands here")]
     Ambiguous(f64, f64),
     /// The unit is missing, unknown or of the wrong dimension.
     #[error(transparent)]
@@ -164,7 +162,7 @@ fn effect_named(name: &str) -> Option<(ParameterKind, &str)> {
 }
 
 /// The number that `text` starts with, and the rest.
-pub(super) fn leading_number<'a>(
+pub(crate) fn leading_number<'a>(
     text: &'a str,
     expected: &'static str,
 ) -> Result<(f64, &'a str), SettingError> {

@@ -16,6 +16,44 @@ pub struct Obstacle {
 #[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
 pub struct Refusal(pub Vec<Obstacle>);
 
+/// The problem, and then each choice as it is typed after `edit`.
+impl fmt::Display for Obstacle {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&self.problem.replace('\n', " "))?;
+        for (index, choice) in self.choices.iter().enumerate() {
+            f.write_str(if index == 0 { "\n    " } else { "\n  or" })?;
+            // A choice holds only our own names and numbers, which any shell leaves as they are.
+            choice.iter().try_for_each(|setting| write!(f, " --set \"{setting}\""))?;
+        }
+        Ok(())
+    }
+}
+
+impl Refusal {
+    /// How to choose, and what those words in capitals mean that do not explain themselves.
+    pub fn legend(&self) -> String {
+        const BLANKS: [(&str, &str); 4] = [
+            (
+                "FORM ",
+                "power, linear or exponential. For a category that is 0 or 1, REFERENCE is 0",
+            ),
+            ("UNIT", "a unit of concentration, such as ng/mL"),
+            ("SCALE", "sd, variance or cv%"),
+            ("FORMULA", "log_normal or approximate"),
+        ];
+        let settings = || self.0.iter().flat_map(|obstacle| obstacle.choices.iter().flatten());
+        let mut legend =
+            "Look in the paper, take one choice for each, and fill in any word in capitals."
+                .to_owned();
+        for (blank, meaning) in BLANKS {
+            if settings().any(|setting| setting.contains(blank)) {
+                legend += &format!("\n  {} is {meaning}.", blank.trim());
+            }
+        }
+        legend
+    }
+}
+
 impl fmt::Display for Refusal {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let problems: Vec<_> = self.0.iter().map(|obstacle| &*obstacle.problem).collect();

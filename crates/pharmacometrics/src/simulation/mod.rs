@@ -176,13 +176,15 @@ impl Simulation {
         let (head, status) =
             status.map(|status| (",status", format!(",{status}"))).unwrap_or_default();
         writeln!(out, "subject,time_h,concentration_{unit}{head}")?;
-        let times: Vec<_> = self.times.iter().map(f64::to_string).collect();
+        let times: Vec<_> = self.times.iter().map(|time| format!(",{time},")).collect();
+        // There can be millions of rows, and `write!` would take most of a simulation's time.
+        let (mut text, mut digits) = (String::new(), zmij::Buffer::new());
         let mut rows = |subject: &str, curve: &[f64]| {
-            // `{:?}` writes very small numbers with an exponent.
-            times
-                .iter()
-                .zip(curve)
-                .try_for_each(|(time, value)| writeln!(out, "{subject},{time},{value:?}{status}"))
+            text.clear();
+            for (time, &value) in times.iter().zip(curve) {
+                text.extend([subject, time, digits.format(value), &status, "\n"]);
+            }
+            out.write_all(text.as_bytes())
         };
         if self.drawn.is_empty() {
             return rows("typical", &self.typical);

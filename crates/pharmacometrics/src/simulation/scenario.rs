@@ -3,11 +3,10 @@
 use std::fmt;
 use std::str::FromStr;
 
-use pk_schemas::{
-    Basis, Dimension, Kind, Number, PkModel, Printed, Quantity, ReportedKind, significant,
-};
+use pk_schemas::{Basis, Dimension, Kind, PkModel, Printed, Quantity, ReportedKind, significant};
 
 use super::SimulationError::{self, Invalid};
+use crate::edit::leading_number;
 
 /// A regimen and its subjects. The default is one dose to the typical subject.
 #[derive(Debug, Clone, Default)]
@@ -103,14 +102,10 @@ pub fn hours(text: &str) -> Result<f64, SimulationError> {
 }
 
 fn quantity(kind: ReportedKind, text: &str) -> Result<Quantity<ReportedKind>, SimulationError> {
-    let text = text.trim();
-    let (number, length) =
-        Number::parse_prefix(text).ok_or_else(|| Invalid("it must start with a number".into()))?;
-    if let Some(other) = number.alternative {
-        return Err(Invalid(crate::SettingError::Ambiguous(number.value, other).to_string()));
-    }
-    let unit = if length == text.len() { kind.dimensions()[0].symbol() } else { &text[length..] };
-    let printed = Printed::new(number.value, unit);
+    let (value, unit) = leading_number(text.trim(), "a number, with or without its unit")
+        .map_err(|error| Invalid(error.to_string()))?;
+    let unit = if unit.is_empty() { kind.dimensions()[0].symbol() } else { unit };
+    let printed = Printed::new(value, unit);
     kind.unit_of(&printed).map_err(|error| Invalid(error.to_string()))?;
     Ok(Quantity::new(kind, printed))
 }

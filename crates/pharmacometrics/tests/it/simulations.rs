@@ -170,3 +170,10 @@ proptest! {
         assert_near(simulate(&paper, &infusion).unwrap().typical[10], 1e-3 / cl, 1e-9);
     }
 }
+
+#[test]
+fn a_dose_may_have_a_decimal_comma_unless_it_could_group() {
+    let read = |text: &str| text.parse::<pk_pharmacometrics::simulation::Dose>();
+    assert_eq!(read("1,5 mg").unwrap().to_string(), "1.5 mg");
+    assert!(read("1,500 mg").unwrap_err().to_string().contains("1500 or 1.5"));
+}

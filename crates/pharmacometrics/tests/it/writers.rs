@@ -231,6 +231,13 @@ fn every_doubt_is_refused_and_each_choice_offered_settles_it() {
 }
 
 #[test]
+fn a_doubt_shows_what_depends_on_it_and_what_to_type() {
+    let shown = LinearModel::new(&oral("IIV.CL=20%; IIV.V=50%")).unwrap_err().0[0].to_string();
+    assert!(shown.contains("50% is a variance of 0.223 if") && shown.contains("of 0.25 if"));
+    assert!(shown.ends_with("\n     --set \"cv=log_normal\"\n  or --set \"cv=approximate\""));
+}
+
+#[test]
 fn covariates_that_differ_get_columns_that_differ() {
     assert_eq!(
         ["eGFR", "body weight", "time", "birth weight"].map(column),

@@ -48,6 +48,17 @@ fn real_fits_of_theophylline_give_the_known_values() {
 }
 
 #[test]
+#[ignore = "needs R and nlmixr2; run by make test-real"]
+fn real_fits_run_where_paths_have_spaces_and_accents() {
+    for components in [&["with-r.sh"][..], &["with-r.sh", "with-sandbox.sh"]] {
+        let pk = pk_agent().with_components(components).with([("PK_AGENT_RUNS", "mes études")]);
+        pk.write("study.csv", STUDY);
+        let script = r#"cat(nrow(read.csv("../data/study.csv", na.strings = ".")))"#;
+        assert_eq!(run_script(&pk, script)["attempts"][0]["stdout"], "128");
+    }
+}
+
+#[test]
 #[ignore = "needs R, nlmixr2 and bubblewrap; run by make test-real"]
 fn real_fits_are_confined_by_the_sandbox() {
     let listener = TcpListener::bind("127.0.0.1:0").unwrap();
