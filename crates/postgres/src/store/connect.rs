@@ -9,6 +9,8 @@ use sqlx::{Connection, PgConnection, PgPool};
 
 /// How long to wait for a database that does not answer, or is restarting.
 pub(super) const PATIENCE: Duration = Duration::from_secs(20);
+/// The connections for reads and files. Commits have one of their own.
+pub(super) const POOL_SIZE: usize = 4;
 
 /// No error quotes the URL, since it may hold a password.
 pub(super) fn options(url: &str) -> Result<PgConnectOptions> {
@@ -38,7 +40,7 @@ pub(super) async fn connect(options: &PgConnectOptions) -> sqlx::Result<PgConnec
 
 pub(super) fn pool(options: &PgConnectOptions) -> PgPool {
     PgPoolOptions::new()
-        .max_connections(4)
+        .max_connections(POOL_SIZE as u32)
         .acquire_timeout(PATIENCE)
         .after_connect(|db, _| Box::pin(prepare(db)))
         // A connection that was in use a moment ago is not worth a round trip to test.

@@ -2,6 +2,7 @@
 
 use anyhow::{Context, Result, ensure};
 use futures::future::try_join_all;
+use futures::{StreamExt, TryStreamExt, stream};
 use pk_runtime::log::{Log, Sealed};
 use pk_runtime::store::reviewers::CredentialFilter;
 use pk_runtime::store::{Access, Commit, Lease, ThreadFilter, ThreadRow};
@@ -10,6 +11,7 @@ use serde::Serialize;
 
 use super::PostgresStore;
 use super::batch::Batch;
+use super::connect::POOL_SIZE;
 
 /// How many threads share a transaction.
 const BATCH: usize = 64;
@@ -41,10 +43,12 @@ impl PostgresStore {
         if source.requires_second_person().await? {
             self.require_second_person().await?;
         }
-        for digest in files {
+        let copy_file = async |digest: &Digest| {
             let bytes = source.file(*digest).await?.filter(|bytes| Digest::of(bytes) == *digest);
             self.put_file(bytes.with_context(|| format!("the file {digest} is damaged"))?).await?;
-        }
+            anyhow::Ok(())
+        };
+        stream::iter(files).map(Ok).try_for_each_concurrent(POOL_SIZE, copy_file).await?;
         let mut copied = Copied { files: files.len(), ..Copied::default() };
         // Only before the oldest thread arrives: a later copy would undo what was revoked since.
         if let Some(oldest) = threads.last()

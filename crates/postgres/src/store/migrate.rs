@@ -5,6 +5,7 @@ use sqlx::postgres::PgConnectOptions;
 use sqlx::{Connection, Executor, PgConnection};
 
 use super::connect::{connect, pool};
+use super::in_words;
 
 /// The schema of graphile_worker's tables, as the migrations name it.
 pub(crate) const JOBS_SCHEMA: &str = "pk_agent_jobs";
@@ -18,8 +19,12 @@ const OLDEST_POSTGRES: i32 = 14;
 /// program cannot use is refused untouched.
 pub(super) async fn migrate(options: &PgConnectOptions) -> Result<()> {
     let mut db = connect(options).await.map_err(|error| {
-        let (host, port) = (options.get_host(), options.get_port());
-        anyhow!("{error}. Check the store's URL, and the server at {host}:{port}")
+        let (cause, host, port) = (in_words(&error.into()), options.get_host(), options.get_port());
+        if cause.contains("UnknownIssuer") {
+            anyhow!("{cause}. Name the authority that vouches for {host} with ?sslrootcert=FILE")
+        } else {
+            anyhow!("{cause}. Check the store's URL, and the server at {host}:{port}")
+        }
     })?;
     if applied(&mut db).await? < MIGRATIONS.len() {
         require_suitable(&mut db).await?;

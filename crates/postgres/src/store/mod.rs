@@ -11,7 +11,6 @@ mod recent;
 mod rows;
 mod writer;
 
-use std::fmt::Display;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
@@ -183,6 +182,12 @@ fn boxed<'a, T>(query: impl Future<Output = sqlx::Result<T>> + Send + 'a) -> Sto
     Box::pin(query.map_err(failed))
 }
 
-fn failed(cause: impl Display) -> StoreError {
-    StoreError::Backend(format!("cannot use the Postgres store: {cause}"))
+fn failed(cause: impl Into<anyhow::Error>) -> StoreError {
+    StoreError::Backend(format!("cannot use the Postgres store: {}", in_words(&cause.into())))
+}
+
+/// sqlx would add a line number in Postgres's own source, which users take for one of theirs.
+fn in_words(error: &anyhow::Error) -> String {
+    let from_server = error.downcast_ref().and_then(sqlx::Error::as_database_error);
+    from_server.map_or_else(|| error.to_string(), |error| error.message().to_owned())
 }

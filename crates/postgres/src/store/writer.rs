@@ -8,6 +8,7 @@ use std::sync::mpsc::{Receiver, Sender, channel};
 use std::thread::JoinHandle;
 use std::time::{Duration, Instant};
 
+use anyhow::anyhow;
 use parking_lot::Mutex;
 use pk_runtime::Status;
 use pk_runtime::store::{Access, Commit, Receipt, StoreError, StoreFuture};
@@ -55,7 +56,9 @@ impl Writer {
         if let Some(queue) = &self.queue {
             let _ = queue.send(Request { commit, terms, reply });
         }
-        Box::pin(async { verdict.await.unwrap_or_else(|_| Err(failed("its writer has stopped"))) })
+        Box::pin(async {
+            verdict.await.unwrap_or_else(|_| Err(failed(anyhow!("its writer has stopped"))))
+        })
     }
 }
 

@@ -19,12 +19,12 @@ async fn real_postgres_is_checked_by_its_certificate_and_no_error_shows_the_pass
 {
     let database = Database::create().await?;
     let named = format!("{}?sslmode=verify-full", database.url.replace("127.0.0.1", "localhost"));
-    assert!(refusal(&named).await?.contains("certificate"));
+    assert!(refusal(&named).await?.contains("?sslrootcert=FILE"));
     PostgresStore::open(&format!("{named}&sslrootcert={}", variable("CERTIFICATE")?)).await?;
 
     let message = refusal(&database.url.replace('@', "hunter2@")).await?;
     assert!(message.contains("password authentication failed"), "{message}");
-    assert!(!message.contains("hunter2"), "{message}");
+    assert!(!message.contains("hunter2") && !message.contains("at line"), "{message}");
     Ok(())
 }
 
