@@ -23,13 +23,9 @@ impl fmt::Display for Order {
     }
 }
 
-/// A node returns only what it changes. `bail!` fails it, as `stop()` or `raise` would.
+/// A node returns only what it changes.
 async fn calculate(_: Ctx, order: Arc<Order>) -> Result<OrderUpdate> {
     const DRUGAMAB_MG_PER_KG: f64 = 5.0;
-
-    if order.weight_kg <= 0.0 {
-        bail!("the weight must be above 0 kg, such as --weight 72.5");
-    }
     Ok(Order::update().dose_mg(DRUGAMAB_MG_PER_KG * order.weight_kg))
 }
 
@@ -78,6 +74,10 @@ async fn lesson(
     // A command such as `inbox` or `approve` is about an earlier thread.
     if let Some(command) = command {
         return terminal.command(command, &graph).await;
+    }
+    if arguments.weight <= 0.0 {
+        // `bail!` ends the function with an error, as `stop()` or `raise` would.
+        bail!("the weight must be above 0 kg, such as --weight 72.5");
     }
     let order = Order { weight_kg: arguments.weight, ..Order::default() };
     terminal.run(&graph, graph.invoke(order)).await
