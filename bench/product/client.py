@@ -2,6 +2,7 @@
 
 import http.client
 import json
+import os
 import re
 import subprocess
 import time
@@ -39,14 +40,17 @@ class Desk:
         content = reply.read()
         if reply.status >= 400:
             raise SystemExit(f"{request.path}: {reply.status} {content!r}")
-        return content or reply.headers["Location"].encode()
+        return content or reply.headers.get("Location", "").encode()
 
     def result(self, path: str, body: bytes | dict[str, Any] | None = None) -> Any:
         return json.loads(self.send(Request(path, body)))
 
     def cpu(self) -> float:
+        """Its own seconds, and to the nearest tick those of the processes that drew its pages."""
+        fields = Path(f"/proc/{self.pid}/stat").read_text().rpartition(")")[2].split()
+        children = (int(fields[13]) + int(fields[14])) / os.sysconf("SC_CLK_TCK")
         # Linux numbers a process's CPU clock so; Python has no clock_getcpuclockid.
-        return time.clock_gettime(~self.pid << 3 | 2)
+        return time.clock_gettime(~self.pid << 3 | 2) + children
 
     def peak(self) -> int:
         status = Path(f"/proc/{self.pid}/status").read_text()

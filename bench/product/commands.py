@@ -32,6 +32,8 @@ def listings(place: Workplace) -> Iterator[Timing]:
     yield case("library, 50 found", entries, "library oral --json", '"entry"', 50)
     yield case("library, none found", entries, "library warfarin --json", '"entry"', 0)
     yield case("doctor", threads, "doctor", "store")
+    yield case("completions", "", "completions bash", "extract")
+    yield case("trust", "", "trust llm.example.org --json", '"file"')
     yield case("graph", "", "graph extract", "reviewer")
     yield case("graph --svg", "", "graph fit --svg", "<svg")
 
@@ -60,11 +62,13 @@ def exports(place: Workplace) -> Iterator[Timing]:
     for to in "nlmixr2", "nonmem":
         line = f"export {place.long_thread} --to {to}"
         yield case(f"export --to {to}", f"{sizes.send_backs} send-backs", line, VALUE)
-    threads = place.approved[: sizes.exported]
+    threads = place.exported
     for to in "csv", "json", "html", "xlsx":
         line, size = f"export {' '.join(threads)} --out table.{to}", f"{len(threads)} threads"
         expect = "xl/worksheets" if to == "xlsx" else threads[-1]
         yield case(f"export --to {to}", size, line, expect, writes=f"table.{to}")
+    line, size = "export --library --to csv", f"{sizes.approved} entries"
+    yield case("export --library", size, line, threads[0])
     simulate = f"simulate {threads[0]} --dose 200"
     line, size = f"{simulate} --subjects {sizes.subjects}", f"{sizes.subjects} subjects"
     yield case("simulate --subjects", size, line, rf"\n{sizes.subjects},0,")

@@ -91,6 +91,7 @@ def changes(place: Workplace, desk: Desk) -> Iterator[Timing]:
     def on_a_draft(route: str, body: dict[str, Any]) -> Request:
         return Request(route.format_map(place.draft()), body)
 
+    yield desk.time("GET /api/files/check", "", "/api/files/check?name=a.pdf&bytes=9", ".", 0)
     yield desk.time("POST /api/files", size, new_file, "sha256")
     yield desk.time("POST /api/threads", size, start, DRAFT)
     answer, cancel = "/api/asks/{ask}/answer", "/api/threads/{thread}/cancel"

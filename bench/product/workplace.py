@@ -29,6 +29,7 @@ class Sizes:
         self.data_subjects = 500 * scale
         self.subjects = 200 * scale
         self.doses = 14 * scale
+        self.profiles = 5 * scale
 
 
 class Workplace:
@@ -39,6 +40,9 @@ class Workplace:
         self.token: str = program.result("reviewers token ann")["token"]
         self.approved = self.fill_store()
         self.long_thread = self.send_back_often()
+        self.exported = self.approved[: sizes.exported]
+        threads = {"long_thread": self.long_thread, "exported_threads": self.exported}
+        (program.folder / "inputs.json").write_text(json.dumps(vars(sizes) | threads))
 
     def write_inputs(self, seed: int) -> None:
         folder, sizes = self.program.folder, self.sizes
@@ -51,7 +55,10 @@ class Workplace:
                 content = formats.jats(invent.paper(seed + number, tables))
                 (folder / name / f"{number}.xml").write_bytes(content)
         (folder / "data.csv").write_text(invent.data_set(seed, sizes.data_subjects))
-        (folder / "sizes.json").write_text(json.dumps(vars(sizes)))
+        profiles = (f'[profiles.p{n}]\nmodel = "ollama:m{n}"\n' for n in range(sizes.profiles))
+        settings = "[fitting]\nmax_minutes = 90\n" + "".join(profiles)
+        (folder / "settings").mkdir()
+        (folder / "settings/pk-agent.toml").write_text(settings)
 
     def fill_store(self) -> list[str]:
         """Reads the earlier papers, and gives the threads of those that it then approves."""

@@ -140,6 +140,15 @@ test("a value can be edited twice, and a click straight after typing is not lost
   assert.deepEqual(await page.locator("#edits li").allTextContents(), ["CL=14 L/h×", "V=90 L×", "Q=none×"]);
 });
 
+test("a remedy with a blank is offered for filling in, and is not applied", async (t) => {
+  const page = await visit(t, (await Desk.open(t)).firstLink);
+  const paper = readFileSync(PAPER, "utf8").replace("Note: ", "Note: Values are scaled allometrically to a body weight of 70 kg. ");
+  await review(page, { name: "scaled.md", mimeType: "text/markdown", buffer: Buffer.from(paper) });
+  await page.click(".obstacle button:has-text('CL_EXPONENT')");
+  await page.keyboard.type("0.75");
+  assert.equal(await page.inputValue("#other input"), "allometry=0.75 V_EXPONENT at 70");
+});
+
 test("a second review starts from the first one's edits, and supersedes it", async (t) => {
   const page = await visit(t, (await Desk.open(t)).firstLink);
   const approve = async () => {

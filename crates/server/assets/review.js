@@ -122,9 +122,11 @@ function select(row, source = row) {
 }
 
 for (const name of ["focusin", "click"]) {
-  sheet.addEventListener(name, ({ target }) => {
+  sheet.addEventListener(name, async ({ target }) => {
+    // Selecting a row folds the last one's rivals away, which would move it from under the pointer.
+    await released;
     const row = target.closest("[data-row]");
-    if (row) select(row, target.closest("[data-evidence]"));
+    if (row?.isConnected) select(row, target.closest("[data-evidence]"));
   });
 }
 
@@ -138,7 +140,7 @@ sheet.addEventListener("click", ({ target }) => {
   } else if (target.matches("[data-set]")) {
     const settings = JSON.parse(target.dataset.set);
     // Capitals such as NUMBER stand for what must be looked up in the paper.
-    const blank = /=.*?\b([A-Z]{4,})\b/d.exec(settings.join(" & "));
+    const blank = /=[^&]*?\b([A-Z_]{4,})\b/d.exec(settings.join(" & "));
     if (!blank) return put(settings);
     const field = Object.assign($("#other input"), { value: blank.input });
     field.focus();
@@ -214,7 +216,7 @@ async function propose(wanted) {
     edits.choose && `Use set ${edits.choose}`,
     ...edits.set.map(spelt),
     open ? `Doubts that you have not marked as checked: ${open}.` : !hasEdits() && "It goes into the library under your name.",
-    $(".obstacle") && "It cannot be written as nlmixr2 or NONMEM code until the points at the end of the sheet are settled.",
+    $(".obstacle") && "It cannot be exported as model code until the points at the end of the sheet are settled.",
   ];
   const { reason } = $("form", dialog).elements;
   dialog.dataset.decision = decision;

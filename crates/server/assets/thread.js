@@ -1,4 +1,4 @@
-import { $, element, follow, post, refresh, request, say } from "./desk.js";
+import { $, element, follow, post, refresh, request, say, toastOnNextPage } from "./desk.js";
 
 const { thread } = $("main").dataset;
 
@@ -16,6 +16,7 @@ async function act({ action, at, review }) {
   // A fork shows the draft as it was read, so the edits that were approved would be lost.
   const { choose = null, set = [] } = JSON.parse(review);
   sessionStorage.setItem(next.ask, JSON.stringify({ edits: { choose, set } }));
+  if (choose || set.length) toastOnNextPage("The edits of the earlier review are filled in.");
   location.assign(`/asks/${next.ask}`);
 }
 

@@ -7,7 +7,7 @@ use axum::{Extension, Json};
 use pk_export::{Axis, plot};
 use pk_nodes::study::{DraftReview, words};
 use pk_pharmacometrics::simulation::illustrate;
-use pk_pharmacometrics::{LinearModel, Obstacle, apply_review};
+use pk_pharmacometrics::{LinearModel, apply_review};
 use pk_runtime::{Actor, AskId};
 use pk_schemas::{
     Evidence, Extraction, Finding, Parameter, ParameterKind, PkModel, Review, Severity, Stage,
@@ -177,9 +177,4 @@ impl Curve {
         });
         Self { half_life: words::half_life(model), drawn: drawn.map_err(|why| why.to_string()) }
     }
-}
-
-/// What keeps a model from being written as nlmixr2 or NONMEM code.
-pub(super) fn obstacles(model: &PkModel) -> Vec<Obstacle> {
-    LinearModel::new(model).err().map(|refusal| refusal.0).unwrap_or_default()
 }

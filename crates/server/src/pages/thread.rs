@@ -6,17 +6,18 @@ use axum::extract::Path;
 use axum::http::header;
 use axum::response::IntoResponse;
 use jiff::Timestamp;
-use pk_export::{Drafts, Format, Source};
+use pk_export::Format;
 use pk_llm_provider::Usage;
 use pk_nodes::Draft;
-use pk_nodes::study::words;
-use pk_pharmacometrics::Obstacle;
+use pk_nodes::library::Overruled;
+use pk_nodes::study::{Study, words};
+use pk_pharmacometrics::{LinearModel, Obstacle};
 use pk_runtime::log::{Asked, Event, Log};
-use pk_runtime::{Actor, AskId, Status, StoredFile, ThreadId};
+use pk_runtime::{Actor, AskId, Status, Store, StoredFile, ThreadId};
 use serde::Deserialize;
 use serde_json::Value;
 
-use super::review::{Curve, obstacles};
+use super::review::Curve;
 use super::{Rendered, as_json, render, spaced};
 use crate::api::image_type;
 use crate::app::Shared;
@@ -44,27 +45,32 @@ struct Thread {
 
 struct Approved {
     by: String,
-    /// If a later review has overruled this one, a sentence that names its thread.
-    superseded: Option<String>,
+    superseded: Option<Overruled>,
+    /// The formats that it can be had in, and what keeps it from the others.
+    formats: Vec<Format>,
     obstacles: Vec<Obstacle>,
-    /// The checkpoint from which a fork reviews the draft again.
-    before_review: Option<u64>,
     /// This review as JSON, so that the next can start from its edits.
     review: String,
 }
 
 impl Approved {
-    fn of(source: Source, moments: &[Moment]) -> Option<Self> {
-        let decision = source.approval()?;
-        let asked = moments.iter().position(|moment| moment.ask == Some(decision.ask));
-        Some(Self {
+    async fn of(study: &Study, log: &Log, store: &dyn Store) -> Result<Option<Self>> {
+        let draft = study.approved().filter(|_| log.status() != Status::Cancelled);
+        let Some((draft, decision)) = draft.zip(study.decision.as_ref()) else { return Ok(None) };
+        let model = draft.extraction.models.first();
+        let nlmixr2 = model.map(LinearModel::for_nlmixr2);
+        let is_possible = |format: &Format| match format {
+            Format::Nlmixr2 => matches!(nlmixr2, Some(Ok(_))),
+            Format::Nonmem => model.is_some_and(|model| LinearModel::new(model).is_ok()),
+            _ => true,
+        };
+        Ok(Some(Self {
             by: decision.to_string(),
-            superseded: source.superseded(),
-            obstacles: source.model().map(obstacles).unwrap_or_default(),
-            before_review: asked
-                .and_then(|at| moments[..at].iter().rev().find_map(|it| it.checkpoint)),
+            superseded: study.overruled(store, log).await?,
+            formats: Format::ALL.into_iter().filter(is_possible).collect(),
+            obstacles: nlmixr2.and_then(Result::err).map(|refusal| refusal.0).unwrap_or_default(),
             review: as_json(&decision.review),
-        })
+        }))
     }
 }
 
@@ -85,29 +91,25 @@ pub(super) async fn page(
     let log = app.log(thread).await?;
     let state = Value::from(log.state_json()?);
     let shown = app.workflow_of(&log).and_then(|workflow| Ok(workflow.present(&log)?));
-    let moments = moments(&log);
-    let approved = match Source::new(&*app.store, log.clone(), Drafts::Refused, "").await {
-        // A store that fails must not make an approved model look like a draft.
-        Err(error) if error.is::<pk_runtime::Error>() => return Err(error.into()),
-        source => source.ok().and_then(|source| Approved::of(source, &moments)),
-    };
+    let study = Study::in_thread(&log).unwrap_or_default();
+    let approved = Approved::of(&study, &log, &*app.store).await?;
     render(Thread {
         reviewer,
         status: log.status(),
         questions: log.open_questions(),
         text: shown.map_or_else(|problem| problem.1, |shown| shown.text),
-        draft: Draft::deserialize(&state["draft"]).ok(),
-        summary: state["report"]["text"].as_str().map(String::from),
+        draft: study.draft,
+        summary: study.report.map(|report| report.text),
         approved,
         usage: Usage::deserialize(&state["usage"]).ok().filter(|usage| usage.input_tokens > 0),
         files: StoredFile::all_in(&state),
-        moments,
+        moments: moments(&log),
         log,
     })
 }
 
 /// A format as people know it.
-fn label(format: Format) -> &'static str {
+fn label(format: &Format) -> &'static str {
     match format {
         Format::Nlmixr2 => "nlmixr2",
         Format::Nonmem => "NONMEM",
