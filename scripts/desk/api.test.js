@@ -1,11 +1,11 @@
 import assert from "node:assert/strict";
-import { execFile } from "node:child_process";
+import { execFile, spawn } from "node:child_process";
 import { copyFileSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { test } from "node:test";
 import { promisify } from "node:util";
 
-import { Desk, PAPER } from "./support.js";
+import { Desk, newDatabase, PAPER } from "./support.js";
 
 async function run(desk, program, words) {
   const env = { PATH: process.env.PATH, PK_AGENT_URL: desk.url, PK_AGENT_TOKEN: desk.token };
@@ -13,8 +13,8 @@ async function run(desk, program, words) {
   return (await ran.catch(({ stdout, stderr }) => assert.fail(stdout + stderr))).stdout;
 }
 
-async function openWithToken(t) {
-  const desk = await Desk.open(t);
+async function openWithToken(...options) {
+  const desk = await Desk.open(...options);
   desk.token = desk.command("reviewers", "token", "client");
   return desk;
 }
@@ -29,6 +29,21 @@ for (const [language, program] of [["python", "python3"], ["r", "Rscript"]]) {
     assert.match(readFileSync(join(desk.folder, "model.csv"), "utf8"), /client/);
   });
 }
+
+test("with --queue, a request waits for a worker, or until its time is up", async (t) => {
+  const desk = await openWithToken(t, { PK_AGENT_STORE: newDatabase() }, "--queue");
+  const headers = { Authorization: `Bearer ${desk.token}`, "Content-Type": "application/json" };
+  const post = async (path, body) => (await fetch(desk.url + path, { method: "POST", headers, body })).json();
+  const paper = await post("/api/files?name=paper.md", readFileSync(PAPER));
+  const start = (wait) => post(`/api/threads?wait=${wait}`, JSON.stringify({ workflow: "extract", input: { paper } }));
+  assert.equal((await start(1)).status, "queued");
+
+  const started = start(120);
+  const worker = spawn(process.env.PK_AGENT, ["worker", "--workflow", "extract"], { ...desk.options, stdio: "ignore" });
+  t.after(() => worker.kill("SIGKILL"));
+  const { ask } = await started;
+  assert.equal((await post(`/api/asks/${ask}/answer?wait=120`, `{"decision": "approve"}`)).status, "done");
+});
 
 test("schemathesis finds no server error, and no reply that the description denies", async (t) => {
   const desk = await openWithToken(t);

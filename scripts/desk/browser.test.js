@@ -8,7 +8,7 @@ import { deflateSync } from "node:zlib";
 import axe from "axe-core";
 import { chromium } from "playwright-core";
 
-import { Desk, PAPER } from "./support.js";
+import { Desk, newDatabase, PAPER } from "./support.js";
 
 const browser = await chromium.launch({ executablePath: process.env.CHROMIUM, args: ["--disable-quic"] });
 after(() => browser.close());
@@ -142,7 +142,7 @@ test("a value can be edited twice, and a click straight after typing is not lost
 
 test("a remedy with a blank is offered for filling in, and is not applied", async (t) => {
   const page = await visit(t, (await Desk.open(t)).firstLink);
-  const paper = readFileSync(PAPER, "utf8").replace("Note: ", "Note: Values are scaled allometrically to a body weight of 70 kg. ");
+  const paper = readFileSync(PAPER, "utf8").replace("Note: ", "Note: Values are normalised to a body weight of 70 kg. ");
   await review(page, { name: "scaled.md", mimeType: "text/markdown", buffer: Buffer.from(paper) });
   await page.click(".obstacle button:has-text('CL_EXPONENT')");
   await page.keyboard.type("0.75");
@@ -262,7 +262,7 @@ test("a page with a huge image is refused, and the desk's memory does not grow",
 });
 
 test("a data set is sent to a Postgres store only once the person has agreed", async (t) => {
-  const desk = await Desk.open(t, { PK_AGENT_STORE: process.env.PK_TEST_POSTGRES_URL });
+  const desk = await Desk.open(t, { PK_AGENT_STORE: newDatabase() });
   const page = await visit(t, desk.firstLink);
   const uploads = [];
   page.on("request", (request) => request.url().includes("/api/files?") && uploads.push(request.url()));
