@@ -14,6 +14,7 @@ const MOST_LINE_BYTES: usize = 100_000;
 const MOST_WORKBOOK_CELLS: usize = 20_000_000;
 /// Spaces are tried last, so that a title in words is not taken for the header.
 const SEPARATORS: [u8; 5] = *b",;\t| ";
+const NO_RESULT: &str = "(a formula that was never calculated)";
 
 #[derive(Debug)]
 pub(super) struct Row {
@@ -64,20 +65,22 @@ fn of_text(text: &str) -> Result<(Vec<Row>, Option<u8>)> {
 
 /// A line is a row, as it is for NONMEM. So a stray quote in a comment cannot swallow later rows.
 fn split(line: &str, separator: u8) -> StringRecord {
-    let line = if separator == b' ' { line.trim() } else { line };
-    let count = line.bytes().filter(|&byte| byte == separator).count() + 1;
-    let mut cells = StringRecord::with_capacity(line.len(), count);
-    if line.contains('"') {
+    let by_spaces = separator == b' ';
+    let line = if by_spaces { line.trim() } else { line };
+    let is_a_cell = |cell: &&str| !by_spaces || !cell.is_empty();
+    // A no-break space parts no cells: it groups thousands.
+    let parts = line.split(|c| c == char::from(separator) || (by_spaces && c == '\t'));
+    let mut cells = StringRecord::with_capacity(line.len(), parts.clone().count());
+    cells.extend(parts.filter(is_a_cell).map(|cell| {
+        cell.strip_prefix('"').and_then(|rest| rest.strip_suffix('"')).unwrap_or(cell).trim()
+    }));
+    // Only a quote or a separator within quotes needs a CSV reader, which is slow to set up.
+    if cells.as_slice().contains('"') {
         let mut reader = csv::ReaderBuilder::new();
         reader.has_headers(false).delimiter(separator).buffer_capacity(line.len());
         let quoted = reader.from_reader(line.as_bytes()).into_records().flatten().next();
-        let is_a_cell = |cell: &&str| separator != b' ' || !cell.is_empty();
+        cells.clear();
         cells.extend(quoted.iter().flatten().filter(is_a_cell).map(str::trim));
-    } else if separator == b' ' {
-        // A no-break space parts no cells: it groups thousands.
-        cells.extend(line.split_ascii_whitespace().map(str::trim));
-    } else {
-        cells.extend(line.split(char::from(separator)).map(str::trim));
     }
     cells
 }
@@ -108,10 +111,12 @@ fn of_workbook(bytes: &[u8]) -> Result<Vec<Row>> {
 fn of_sheet(workbook: &mut Xlsx<Cursor<&[u8]>>, sheet: &str) -> Result<Vec<Row>> {
     let mut cells = workbook.worksheet_cells_reader(sheet)?;
     let (mut rows, mut width) = (Vec::<Row>::new(), 0);
-    while let Some(cell) = cells.next_cell()? {
-        let (row, column) = cell.get_position();
+    while let Some(cell) = cells.next_cell_with_formula()? {
+        let (row, column) = cell.pos;
         let (number, column) = (row as usize + 1, column as usize);
-        let (text, is_numeric) = match Data::from(cell.get_value().clone()) {
+        let (text, is_numeric) = match Data::from(cell.value) {
+            // A script can write a formula with no result, which must not pass for a missing value.
+            Data::Empty if cell.formula.is_some() => (NO_RESULT.to_owned(), false),
             Data::Empty => continue,
             Data::DateTime(moment) => (as_shown(moment), false),
             value => (value.to_string(), matches!(value, Data::Float(_) | Data::Int(_))),

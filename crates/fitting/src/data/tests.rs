@@ -91,6 +91,12 @@ fn a_workbook_hides_no_doubt() {
     assert_eq!([typed("1000"), typed("1.5"), typed("1,5")], ["", "", ""]);
     assert!(typed("1.000").starts_with("Row 2: AMT is `1.000`, whose point may group"));
 
+    let blank_result = workbook_error(|book| {
+        let sheet = book.worksheet_from_index(0)?.set_formula_result_default("");
+        sheet.write_formula(2, 2, r#"=IF(B3=0,100,"")"#).map(drop)
+    });
+    assert_eq!(blank_result, "");
+
     let two_days = workbook_error(|book| {
         let (sheet, date) = (book.worksheet_from_index(0)?, Format::new().set_num_format("d/m/yy"));
         sheet.write_column_with_format(1, 4, [46_000, 46_001], &date).map(drop)
