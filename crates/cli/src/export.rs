@@ -5,6 +5,7 @@ use std::io::{IsTerminal, Write, stdout};
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
+use clap::builder::{PossibleValue, PossibleValuesParser, TypedValueParser};
 use pk_export::{Drafts, Format, Source, export};
 use pk_nodes::library::{self, Entry};
 use pk_nodes::study::Paper;
@@ -20,8 +21,9 @@ pub struct Arguments {
     /// Also take every model in the library, or those that have these words
     #[arg(long, value_name = "WORD", num_args = 0..)]
     library: Option<Vec<String>>,
-    /// nlmixr2, nonmem, csv, xlsx, json or html [default: by the ending of --out]
+    /// The format [default: by the ending of --out]
     #[arg(long, value_name = "FORMAT", required_unless_present = "out")]
+    #[arg(ignore_case = true, value_parser = formats())]
     to: Option<Format>,
     /// Write this file instead of printing
     #[arg(long, value_name = "FILE")]
@@ -29,6 +31,11 @@ pub struct Arguments {
     /// Export a draft that nobody has approved, marked as one
     #[arg(long)]
     draft: bool,
+}
+
+fn formats() -> impl TypedValueParser<Value = Format> {
+    let named = |format: Format| PossibleValue::new(format.name()).aliases(format.aliases());
+    PossibleValuesParser::new(Format::ALL.map(named)).try_map(|name| name.parse::<Format>())
 }
 
 pub async fn run(

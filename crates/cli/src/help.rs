@@ -34,7 +34,7 @@ pub fn with_examples(command: Command) -> Command {
 #[derive(clap::Args)]
 #[command(after_help = "\
 Put the line for your shell in its start-up file:
-  bash         source <(pk-agent completions bash)
+  bash         eval \"$(pk-agent completions bash)\"
   zsh          source <(pk-agent completions zsh)
   fish         pk-agent completions fish | source
   PowerShell   pk-agent completions powershell | Out-String | Invoke-Expression")]
@@ -47,5 +47,6 @@ pub struct Completions {
 pub fn completions(Completions { shell }: Completions, mut command: Command) -> Result<()> {
     let mut script = Vec::new();
     clap_complete::generate(shell, &mut command, env!("CARGO_PKG_NAME"), &mut script);
-    Ok(output::verbatim(&String::from_utf8(script)?)?)
+    // For bash, clap_complete spells a name with a hyphen in two ways, which then never match.
+    Ok(output::verbatim(&String::from_utf8(script)?.replace("pk__subcmd__agent", "pk__agent"))?)
 }

@@ -24,7 +24,7 @@ mod table;
 
 use std::str::FromStr;
 
-use anyhow::{Result, bail};
+use anyhow::{Result, anyhow, bail};
 use pk_pharmacometrics::write::{self, NonmemData};
 use pk_pharmacometrics::{LinearModel, Refusal};
 use pk_schemas::PkModel;
@@ -63,6 +63,15 @@ impl Format {
         self.names().1
     }
 
+    /// What else people call it.
+    pub fn aliases(self) -> &'static [&'static str] {
+        match self {
+            Self::Nlmixr2 => &["R", "rxode2"],
+            Self::Nonmem => &["mod", "ctl"],
+            _ => &[],
+        }
+    }
+
     /// Its `Content-Type`.
     pub fn media_type(self) -> &'static str {
         self.names().2
@@ -90,14 +99,11 @@ impl FromStr for Format {
 
     fn from_str(text: &str) -> Result<Self> {
         let is_meant = |format: &Self| {
-            [format.name(), format.extension()].iter().any(|name| name.eq_ignore_ascii_case(text))
+            let mut names = format.aliases().iter().copied().chain([format.name()]);
+            names.any(|name| name.eq_ignore_ascii_case(text))
         };
-        match (Self::ALL.into_iter().find(is_meant), &*text.to_lowercase()) {
-            (Some(format), _) => Ok(format),
-            (_, "rxode2") => Ok(Self::Nlmixr2),
-            (_, "ctl") => Ok(Self::Nonmem),
-            _ => bail!("the formats are {}", Self::ALL.map(Self::name).join(", ")),
-        }
+        let unknown = || anyhow!("the formats are {}", Self::ALL.map(Self::name).join(", "));
+        Self::ALL.into_iter().find(is_meant).ok_or_else(unknown)
     }
 }
 

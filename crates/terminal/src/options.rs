@@ -30,7 +30,7 @@ pub struct Options {
     /// A folder of prompts that replace the built-in ones
     #[arg(long, global = true, value_name = "FOLDER")]
     pub prompts: Option<String>,
-    /// The most that this command may spend on models, in US dollars
+    /// The most to spend on models, in US dollars; a desk or worker may spend it on each job
     #[arg(long, global = true, value_name = "USD", value_parser = plain_number)]
     pub budget: Option<f64>,
     #[arg(skip)]

@@ -6,6 +6,7 @@ use std::io::{self, ErrorKind};
 use std::process::ExitCode;
 
 use anyhow::Result;
+use clap::{CommandFactory, FromArgMatches};
 
 use crate::shell::program_name;
 use crate::{Options, Terminal, output};
@@ -38,7 +39,11 @@ struct CommandLine<A: clap::Args, C: clap::Subcommand> {
 pub fn program<A: clap::Args, C: clap::Subcommand>(
     body: impl AsyncFnOnce(Terminal, A, Option<C>) -> Result<()>,
 ) -> ExitCode {
-    let CommandLine { arguments, command, options } = clap::Parser::parse();
+    // The flattened parts each set the first line of `--help`, and the program's own must win.
+    let about = A::augment_args(clap::Command::new("")).get_about().cloned().unwrap_or_default();
+    let matches = CommandLine::<A, C>::command().about(about).get_matches();
+    let CommandLine { arguments, command, options } =
+        CommandLine::from_arg_matches(&matches).unwrap_or_else(|error| error.exit());
     main(async { body(Terminal::open(&options).await?, arguments, command).await })
 }
 

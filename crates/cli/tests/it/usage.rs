@@ -78,6 +78,13 @@ fn every_shell_gets_completions_for_commands_and_flags() {
         let script = pk_agent().run(&["completions", shell]).stdout;
         assert!(["pk-agent", "send-back", "infusion"].iter().all(|word| script.contains(word)));
     }
+    let bash = pk_agent().run(&["completions", "bash"]).stdout;
+    let states: Vec<_> =
+        bash.lines().filter_map(|line| line.trim().strip_prefix("cmd=\"pk")).collect();
+    assert!(states.len() > 20 && bash.contains("nlmixr2 nonmem csv"));
+    for state in states {
+        assert!(bash.contains(&format!(" pk{})", state.trim_end_matches('"'))), "{state}");
+    }
 }
 
 #[test]

@@ -254,6 +254,17 @@ impl Question for EffectQuestion {
     const KIND: &'static str = "effect";
     type Answer = EffectDecision;
 
+    fn text(&self) -> Option<String> {
+        let Self { prompt, input, key, original_result, .. } = self;
+        let mut lines = vec![prompt.clone(), format!("  input       {input}")];
+        lines.push(match original_result {
+            Some(result) => format!("  it got      {result}"),
+            None => format!("  key         {key}"),
+        });
+        lines.push("Should it run now, or is it done already?".to_owned());
+        Some(lines.join("\n"))
+    }
+
     fn check(&self, answer: &EffectDecision) -> Result<(), String> {
         let EffectDecision::Done { result } = answer else { return Ok(()) };
         let validator =
