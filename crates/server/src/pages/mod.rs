@@ -14,6 +14,7 @@ use axum::Router;
 use axum::http::{StatusCode, header};
 use axum::response::Html;
 use axum::routing::{get, post};
+use pk_runtime::StoredFile;
 
 use crate::app::App;
 use crate::problem::Result;
@@ -89,4 +90,9 @@ fn spaced(name: &str) -> String {
 /// For the page's script, in an attribute.
 fn as_json(value: &impl serde::Serialize) -> String {
     serde_json::to_string(value).unwrap_or_default()
+}
+
+/// Such as a script of two attempts, which only their hashes tell apart.
+fn shares_its_name(file: &StoredFile, among: &[StoredFile]) -> bool {
+    among.iter().any(|other| other.file == file.file && other != file)
 }

@@ -14,7 +14,7 @@ use pk_runtime::{Actor, AskId, Question as _, ThreadId};
 use serde_json::Value;
 use similar::{ChangeTag, TextDiff};
 
-use super::{Rendered, render, review, spaced};
+use super::{Rendered, render, review, shares_its_name, spaced};
 use crate::api::image_type;
 use crate::app::Shared;
 

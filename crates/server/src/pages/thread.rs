@@ -18,7 +18,7 @@ use serde::Deserialize;
 use serde_json::Value;
 
 use super::review::Curve;
-use super::{Rendered, as_json, render, spaced};
+use super::{Rendered, as_json, render, shares_its_name, spaced};
 use crate::api::image_type;
 use crate::app::Shared;
 use crate::jobs::is_under_way;
