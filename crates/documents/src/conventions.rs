@@ -64,6 +64,14 @@ pub(crate) fn part_named(heading: &str) -> Option<Part> {
     parts.into_iter().find(|(names, _)| is_in(names)).map(|(_, part)| part)
 }
 
+/// Whether a document's first line may be its title.
+pub(crate) fn may_be_title(line: &str) -> bool {
+    (20..300).contains(&line.len())
+        && !line.ends_with(['.', ',', ':', ';'])
+        && !line.contains('\t')
+        && table_label(line).is_none()
+}
+
 fn is_roman(word: &str) -> bool {
     !word.is_empty() && word.chars().all(|c| "IVX".contains(c))
 }

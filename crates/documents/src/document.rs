@@ -2,7 +2,11 @@
 
 use std::path::Path;
 
-use crate::{DoubtKind, Error, Format, Table, Text, markup, plain};
+use crate::{
+    DoubtKind, Error, Format, Table, Text,
+    conventions::{self, Part},
+    markup, plain,
+};
 
 /// A paper, without its reference list.
 #[derive(Debug, Clone, PartialEq)]
@@ -98,7 +102,7 @@ impl Document {
     /// Those of [`Format::detect`], and a file that is damaged, encrypted, scanned or past one of
     /// the [`limits`](crate::limits).
     pub fn parse(file_name: impl AsRef<Path>, bytes: &[u8]) -> Result<Self, Error> {
-        let format = Format::detect(file_name, bytes)?;
+        let format = Format::detect(&file_name, bytes)?;
         let document = match format {
             Format::Jats => markup::jats::parse(&format.decode(bytes)?),
             Format::Markdown => markup::markdown::parse(&format.decode(bytes)?),
@@ -107,11 +111,26 @@ impl Document {
             Format::Html => markup::html::parse(&format.decode(bytes)?),
             #[cfg(feature = "pdf")]
             Format::Pdf => crate::pdf::parse(bytes),
-            #[cfg(not(all(feature = "html", feature = "pdf")))]
+            #[cfg(feature = "word")]
+            Format::Word => markup::word::parse(bytes),
+            #[cfg(not(all(feature = "html", feature = "pdf", feature = "word")))]
             _ => unreachable!("`Format::detect` refuses what this build cannot read"),
         }?;
+        let was_to_be_a_pdf = Format::from_extension(file_name) == Some(Format::Pdf);
+        if format == Format::Html && was_to_be_a_pdf && !document.has_main_text() {
+            return Err(Error::NotThePaper);
+        }
         let is_empty = document.paragraphs.is_empty() && document.tables.is_empty();
         if is_empty && document.title.is_none() { Err(Error::Empty) } else { Ok(document) }
+    }
+
+    /// Whether it has a table, or text under a heading such as "Methods".
+    pub(crate) fn has_main_text(&self) -> bool {
+        let is_main = |section: &Section| {
+            let mut parts = section.path.iter().map(|heading| conventions::part_named(heading));
+            !section.is_abstract && parts.any(|part| part == Some(Part::Main))
+        };
+        !self.tables.is_empty() || self.sections.iter().any(is_main)
     }
 
     /// The section that a paragraph is in.

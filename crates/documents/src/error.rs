@@ -10,14 +10,22 @@ pub enum Error {
     Empty,
     /// The file is neither text nor a PDF.
     #[error(
-        "the file holds binary data, not a paper; give a PDF, JATS XML, HTML, Markdown or text file"
+        "the file holds binary data, not a paper; give a PDF, Word, JATS XML, HTML, Markdown or text file"
     )]
     Binary,
     /// The file is of a known kind that is not read.
     #[error(
-        "the file is {0}, which cannot be read; give the paper as PDF, JATS XML, HTML, Markdown or text"
+        "the file is {0}, which cannot be read; save the paper as PDF, .docx, HTML, JATS XML, Markdown or text"
     )]
     Unsupported(&'static str),
+    /// The file holds records, which may be patients'.
+    #[error("the file looks like a data set, not a paper; see `pk-agent data` and `pk-agent fit`")]
+    DataSet,
+    /// The file is the page that a publisher sent in place of the paper.
+    #[error(
+        "the file is a web page without the paper, such as a sign-in or error page; download the paper again in a browser"
+    )]
+    NotThePaper,
     /// The format is read only when a cargo feature is on.
     #[error(
         "this build cannot read {format}; use the `pk-agent` command, or turn on the feature `{feature}` of pk-documents"
@@ -32,7 +40,7 @@ pub enum Error {
     #[error("the file is not valid {0} text; save it again with the encoding UTF-8")]
     Encoding(&'static str),
     /// The file breaks the rules of its format.
-    #[error("the {format} file is damaged: {cause}")]
+    #[error("the {format} file is damaged: {cause}; download or save it again")]
     Damaged {
         /// The file's format.
         format: Format,

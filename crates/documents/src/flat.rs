@@ -28,6 +28,7 @@ impl Block {
 
 /// Adds a run of blocks to an outline.
 pub(crate) fn add(blocks: Vec<Block>, outline: &mut Outline) -> Result<(), Error> {
+    let captions_follow = captions_follow(&blocks);
     let mut blocks = VecDeque::from(blocks);
     let mut caption = None;
     while let Some(block) = blocks.pop_front() {
@@ -47,7 +48,7 @@ pub(crate) fn add(blocks: Vec<Block>, outline: &mut Outline) -> Result<(), Error
                         table.caption = words;
                     }
                 }
-                take_trailing_words(&mut table, &mut blocks);
+                take_trailing_words(&mut table, &mut blocks, captions_follow);
                 outline.table(table)?;
             }
             (None, Block::Heading(level, text)) if prose_kind(&text) == ParagraphKind::Prose => {
@@ -68,6 +69,14 @@ pub(crate) fn add(blocks: Vec<Block>, outline: &mut Outline) -> Result<(), Error
     Ok(())
 }
 
+/// Whether captions stand below their tables, as the last table shows.
+fn captions_follow(blocks: &[Block]) -> bool {
+    let last = blocks.iter().rposition(|block| matches!(block, Block::Table(_)));
+    let mut after = blocks.iter().skip(last.map_or(blocks.len(), |last| last + 1));
+    let is_note = |block: &&Block| block.text().is_some_and(conventions::opens_footnote);
+    after.find(|block| !is_note(block)).is_some_and(|block| block.caption().is_some())
+}
+
 fn prose_kind(text: &Text) -> ParagraphKind {
     match conventions::figure_label(text.as_str()) {
         Some(_) => ParagraphKind::FigureCaption,
@@ -76,11 +85,14 @@ fn prose_kind(text: &Text) -> ParagraphKind {
 }
 
 /// Moves the notes that follow a table into it, and its caption if that comes after it.
-fn take_trailing_words(table: &mut Table, blocks: &mut VecDeque<Block>) {
+fn take_trailing_words(table: &mut Table, blocks: &mut VecDeque<Block>, captions_follow: bool) {
     while let Some(Block::Paragraph(text, _)) = blocks.front() {
+        // A table that has no caption must not take that of the next.
+        let is_free = captions_follow || !matches!(blocks.get(1), Some(Block::Table(_)));
         match conventions::split_caption(text) {
             Some((label, words))
-                if table.caption.is_empty()
+                if is_free
+                    && table.caption.is_empty()
                     && table.label.as_ref().is_none_or(|ours| *ours == label) =>
             {
                 (table.label, table.caption) = (Some(label), words);

@@ -1,7 +1,7 @@
 //! Papers as sections, paragraphs and table grids, each with its place.
 //!
-//! [`Document::parse`] reads JATS XML, Markdown and plain text; with the features `html` and `pdf`
-//! it also reads publishers' web pages and PDFs. This crate knows nothing of pharmacokinetics.
+//! [`Document::parse`] reads JATS XML, Markdown and plain text; with the features `html`, `pdf`
+//! and `word` it also reads web pages, PDFs and `.docx` files. It knows nothing of pharmacokinetics.
 //!
 //! ```
 //! use pk_documents::Document;

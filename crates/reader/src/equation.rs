@@ -126,6 +126,7 @@ impl<'a> Equation<'a> {
             .skip(1)
             .map(|factor| factor.trim_matches([' ', ',', '.']))
             .filter(is_other)
+            .map(without_open_bracket)
     }
 
     /// The numbers of its thetas. The first is the typical value, and the others are effects.
@@ -142,6 +143,20 @@ fn outside_brackets<'a>(formula: &'a str, signs: &'a [char]) -> impl Iterator<It
         depth == 0 && signs.contains(&c)
     });
     parts.map(|part| part.trim_matches([' ', ',', '.']))
+}
+
+/// A factor without the bracket that the end of its equation, or a product within it, left open.
+fn without_open_bracket(factor: &str) -> &str {
+    match factor.split_once('(') {
+        Some((before, inside)) if !inside.contains(')') => {
+            if before.is_empty() {
+                inside
+            } else {
+                before.trim_end()
+            }
+        }
+        _ => factor,
+    }
 }
 
 /// Whether a covariate is body weight.

@@ -53,6 +53,7 @@ pub(super) fn read(root: Node<'_>, outline: &mut Outline) -> Result<(), Error> {
     flow.contents(root)?;
     flow.end_paragraph();
     let mut blocks = flow.blocks;
+    find_unmarked_headings(&mut blocks);
     let first_heading = blocks.iter().position(|block| matches!(block, Block::Heading(..)));
     if let Some(at) = first_heading
         && let Block::Heading(1, title) = &blocks[at]
@@ -62,6 +63,25 @@ pub(super) fn read(root: Node<'_>, outline: &mut Outline) -> Result<(), Error> {
         blocks.remove(at);
     }
     flat::add(blocks, outline)
+}
+
+/// Many authors make a heading by setting a paragraph in bold, and a title likewise.
+fn find_unmarked_headings(blocks: &mut [Block]) {
+    let names_a_part = |block: &Block| {
+        block.text().is_some_and(|text| conventions::part_named(text.as_str()).is_some())
+    };
+    if blocks.iter().any(|block| matches!(block, Block::Heading(..)) && names_a_part(block)) {
+        return;
+    }
+    let has_parts = blocks.iter().any(names_a_part);
+    for (index, block) in blocks.iter_mut().enumerate() {
+        let Block::Paragraph(text, _) = block else { continue };
+        if conventions::part_named(text.as_str()).is_some() {
+            *block = Block::Heading(2, std::mem::take(text));
+        } else if index == 0 && has_parts && conventions::may_be_title(text.as_str()) {
+            *block = Block::Heading(1, std::mem::take(text));
+        }
+    }
 }
 
 #[derive(Default)]

@@ -11,6 +11,19 @@ use super::{
 };
 use crate::{Document, Error, Format, Text, conventions, outline::Outline};
 
+const BARRIERS: [&str; 10] = [
+    "access denied",
+    "forbidden",
+    "not found",
+    "unavailable",
+    "sign in",
+    "log in",
+    "captcha",
+    "just a moment",
+    "attention required",
+    "preparing to download",
+];
+
 pub(crate) fn parse(source: &str) -> Result<Document, Error> {
     let mut tree = build(source)?;
     let root = tree.root();
@@ -21,7 +34,19 @@ pub(crate) fn parse(source: &str) -> Result<Document, Error> {
     outline.document.doi =
         meta(root, &["citation_doi", "dc.identifier", "prism.doi"]).find_map(conventions::find_doi);
     flow::read(paper(root), &mut outline)?;
-    Ok(outline.finish())
+    let document = outline.finish();
+    if is_a_barrier(root) && !document.has_main_text() {
+        Err(Error::NotThePaper)
+    } else {
+        Ok(document)
+    }
+}
+
+/// Whether a page's title is that of an error, a sign-in or a check for robots.
+fn is_a_barrier(root: Node<'_>) -> bool {
+    let title = root.descendants("title").take(1).flat_map(Node::texts).collect::<String>();
+    let title = title.to_lowercase();
+    BARRIERS.iter().any(|words| title.contains(words))
 }
 
 /// Builds the tree ourselves from the library's tokens, so that nesting is refused as it deepens.

@@ -1,6 +1,6 @@
 //! The text of an element, with its scripts, references and formulas.
 
-use super::{mathml, tex, tree::Node};
+use super::{mathml, symbol_font, tex, tree::Node};
 use crate::{MarkKind, Text, text::TextBuilder};
 
 /// The text of an element, on one line.
@@ -62,6 +62,10 @@ impl Inline {
             // A symbol set as a picture may be a minus sign or a µ.
             "inline-graphic" | "private-char" => self.text.push(char::REPLACEMENT_CHARACTER),
             "img" if self.keeps_breaks => self.text.push(char::REPLACEMENT_CHARACTER),
+            _ if is_in_symbol_font(node) => node
+                .texts()
+                .flat_map(str::chars)
+                .for_each(|c| self.text.push(symbol_font::printed(c))),
             _ => match mark_of(node) {
                 Some(kind) => self.marked(kind, node),
                 None => self.children(node),
@@ -102,6 +106,19 @@ pub(super) fn is_hidden(node: Node<'_>) -> bool {
         }
         _ => false,
     }
+}
+
+fn is_in_symbol_font(node: Node<'_>) -> bool {
+    let family = match node.name() {
+        "font" => node.attribute("face"),
+        "span" => node.attribute("style").and_then(|style| {
+            style.split(';').find_map(|rule| rule.trim_start().strip_prefix("font-family:"))
+        }),
+        _ => None,
+    };
+    family.is_some_and(|family| {
+        family.trim_start_matches([' ', '"', '\'', '\r', '\n']).starts_with("Symbol")
+    })
 }
 
 /// Whether one of `words` is in an element's class, as `table` is in `article-table-content`.

@@ -19,7 +19,7 @@ const SKIPPED: [&str; 6] =
     ["ref", "sub-article", "response", "contrib-group", "custom-meta-group", "journal-meta"];
 
 pub(crate) fn parse(source: &str) -> Result<Document, Error> {
-    let mut tree = xml::parse(source, &SKIPPED)?;
+    let mut tree = xml::parse(Format::Jats, source, &SKIPPED)?;
     let articles: Vec<_> = tree.root().descendants("article").collect();
     let is_jats =
         |article: &Node<'_>| article.child("front").or_else(|| article.child("body")).is_some();

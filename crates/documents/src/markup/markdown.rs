@@ -7,7 +7,7 @@ use crate::{Document, Error, Format, outline::Outline};
 
 pub(crate) fn parse(source: &str) -> Result<Document, Error> {
     // Text copied from a web page has no-break spaces, which Markdown's syntax does not accept.
-    let source = &source.replace('\u{A0}', " ");
+    let source = &with_pipes_for_tabs(&source.replace('\u{A0}', " "));
     let options =
         Options::ENABLE_TABLES | Options::ENABLE_MATH | Options::ENABLE_YAML_STYLE_METADATA_BLOCKS;
     let mut tree = Tree::new();
@@ -54,6 +54,31 @@ pub(crate) fn parse(source: &str) -> Result<Document, Error> {
     let mut outline = Outline::new(Format::Markdown);
     flow::read(tree.root(), &mut outline)?;
     Ok(outline.finish())
+}
+
+/// The source, with each table that was pasted as cells between tabs made a pipe table.
+fn with_pipes_for_tabs(source: &str) -> String {
+    let is_row = |line: &&str| line.trim_start().contains('\t') && !line.contains(['|', '<']);
+    let lines: Vec<_> = source.split_inclusive('\n').collect();
+    let mut piped = String::with_capacity(source.len());
+    for run in lines.chunk_by(|above, below| is_row(above) && is_row(below)) {
+        let widths = run.iter().map(|line| line.split('\t').count());
+        let width = widths.clone().max().unwrap_or(0);
+        // Heads that lost the tabs of their merged cells would stand over the wrong columns.
+        if run.len() == 1 || widths.take(2).any(|head| head < width) {
+            piped.extend(run.iter().copied());
+            continue;
+        }
+        for (index, line) in run.iter().enumerate() {
+            let cells = line.trim_end_matches(['\r', '\n']).replace('\t', " | ");
+            piped.extend(["\n| ", &cells, " |"]);
+            if index == 0 {
+                piped.extend(["\n|", &"---|".repeat(width)]);
+            }
+        }
+        piped.push_str("\n\n");
+    }
+    piped
 }
 
 /// The HTML element that a Markdown construct stands for, if it matters here.

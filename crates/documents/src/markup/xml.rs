@@ -10,13 +10,13 @@ use super::tree::Tree;
 use crate::{Error, Format};
 
 /// Reads well-formed XML, leaving out the elements named in `skipped`.
-pub(super) fn parse(source: &str, skipped: &[&str]) -> Result<Tree, Error> {
+pub(super) fn parse(format: Format, source: &str, skipped: &[&str]) -> Result<Tree, Error> {
     let mut tree = Tree::new();
     let mut reader = Reader::from_str(source);
     let damaged = |reader: &Reader<&[u8]>, cause: quick_xml::Error| {
         let before = source.bytes().take(reader.error_position() as usize);
         let line = 1 + before.filter(|&byte| byte == b'\n').count();
-        Format::Jats.damaged(format_args!("{cause} (line {line})"))
+        format.damaged(format_args!("{cause} (line {line})"))
     };
     loop {
         match reader.read_event().map_err(|cause| damaged(&reader, cause))? {
@@ -37,7 +37,7 @@ pub(super) fn parse(source: &str, skipped: &[&str]) -> Result<Tree, Error> {
             Event::CData(text) => tree.text(&text),
             Event::GeneralRef(entity) => resolve(&entity, &mut tree)?,
             Event::Eof if tree.is_complete() => return Ok(tree),
-            Event::Eof => return Err(Format::Jats.damaged("it ends before its last closing tag")),
+            Event::Eof => return Err(format.damaged("it ends before its last closing tag")),
             _ => {}
         }
     }

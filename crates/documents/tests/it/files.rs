@@ -10,6 +10,14 @@ fn files_that_are_not_papers_are_refused_with_their_cause() {
         ("a.md", b"<!-- nothing -->", "empty"),
         ("a.txt", b"\x7FELF\x02\x01\0\0", "binary"),
         ("a.docx", b"PK\x03\x04\x14\0", "Word"),
+        ("a.doc", b"\xD0\xCF\x11\xE0", "save the paper as PDF, .docx"),
+        ("a.mhtml", b"From: <Saved by Blink>", "packed in a single file"),
+        ("study.CSV", b"ID,TIME,DV\n1,0,.", "a data set"),
+        (
+            "study.txt",
+            b"ID TIME DV\nA 0 .\nA 1 4.2\nA 2 3.1\nA 4 2\nB 0 .\nB 1 5\nB 2 4",
+            "a data set",
+        ),
         ("a.pdf", b"\x89PNG\r\n", "an image"),
         ("a.pdf", b"Access denied", "does not start as a PDF"),
         ("a.txt", b"5 \xB5g/mL", "save it again with the encoding UTF-8"),
@@ -38,6 +46,7 @@ fn content_wins_over_the_name() {
 fn a_folder_s_papers_are_known_by_their_extensions() {
     assert_eq!(Format::from_extension("a/b.PDF"), Some(Format::Pdf));
     assert_eq!(Format::from_extension("b.nxml"), Some(Format::Jats));
+    assert_eq!(Format::from_extension("a/~$paper.docx"), None);
     assert_eq!(Format::from_extension("gold.jsonl"), None);
 }
 

@@ -54,3 +54,24 @@ fn a_table_that_lays_out_the_page_is_looked_into() {
 fn deep_nesting_is_refused() {
     assert!(refusal("a.html", "<div>".repeat(100_000)).contains("more than 200 levels"));
 }
+
+#[test]
+fn a_page_sent_in_place_of_the_paper_is_refused() {
+    let landing = "<html><h2>Abstract</h2><p>Buy this article.";
+    let barrier = "<html><title>Just a moment...</title><p>Checking your browser.";
+    for (name, page) in [("a.pdf", landing), ("a.html", barrier)] {
+        assert!(refusal(name, page).contains("a web page without the paper"), "{name}");
+    }
+    assert_eq!(parse("a.pdf", PAGE), parse("a.html", PAGE));
+}
+
+#[test]
+fn a_word_processor_s_page_has_bold_headings_and_a_symbol_font() {
+    let page = "<html><p><b>Kinetics of examplinib in rats</b><p><b>2. Results</b>
+        <p>CL was 4 <span style='font-size:9pt;font-family:Symbol'>m</span>L/min
+        <font face=Symbol>&#xF0B1;</font> 1.";
+    let paper = parse("a.htm", page);
+    assert_eq!(paper.title.as_deref(), Some("Kinetics of examplinib in rats"));
+    assert_eq!(paragraphs(&paper), ["CL was 4 μL/min ± 1."]);
+    assert_eq!(paths(&paper), ["2. Results"]);
+}

@@ -15,6 +15,8 @@ mod pdf_tables;
 mod plain;
 #[cfg(feature = "pdf")]
 mod typeset;
+#[cfg(feature = "word")]
+mod word;
 
 use pk_documents::{Document, Table};
 

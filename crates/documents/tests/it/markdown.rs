@@ -80,3 +80,27 @@ fn no_break_spaces_read_as_spaces() {
 fn deep_nesting_is_refused() {
     assert!(refusal("a.md", ">".repeat(10_000) + " deep").contains("more than 200 levels"));
 }
+
+#[test]
+fn a_table_pasted_with_tabs_is_a_table() {
+    let paper =
+        parse("a.md", "Table 1. Estimates\nName\tValue\tRSE\nCL\t4.2\t8\nV\t31\nIt ends here.");
+    assert_eq!(paper.tables[0].label.as_deref(), Some("Table 1"));
+    assert_eq!(rows(&paper.tables[0]), ["Name|Value|RSE", "CL|4.2|8", "V|31|"]);
+    assert_eq!(paragraphs(&paper), ["It ends here."]);
+}
+
+#[test]
+fn a_table_without_a_caption_leaves_the_next_its_own() {
+    let grid = "| a | b |\n|---|---|\n| 1 | 2 |";
+    let labels = |text: String| {
+        Vec::from_iter(
+            parse("a.md", text).tables.into_iter().map(|table| table.label.unwrap_or_default()),
+        )
+    };
+    assert_eq!(labels(format!("{grid}\n\nTable 1. A\n\n{grid}")), ["", "Table 1"]);
+    assert_eq!(
+        labels(format!("{grid}\n\nTable 1. A\n\n{grid}\n\nTable 2. B")),
+        ["Table 1", "Table 2"]
+    );
+}

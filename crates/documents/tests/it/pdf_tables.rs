@@ -246,6 +246,18 @@ fn a_table_runs_on_to_the_next_page_with_or_without_its_caption_and_head() {
 }
 
 #[test]
+fn a_caption_and_a_head_may_each_be_parted_from_what_follows() {
+    let mut pages = [(); 3].map(|()| Page::default());
+    pages[0].prose((50.0, 150.0), &PROSE).caption((50.0, 690.0), "Table 1 Estimates for the");
+    pages[1].caption((50.0, 140.0), "final model.");
+    ruled(&mut pages[1], (50.0, 145.0), &SIMPLE[..1]);
+    ruled(pages[2].prose((50.0, 250.0), &PROSE), (50.0, 145.0), &SIMPLE[1..]);
+    let tables = read(&pages.each_ref()).tables;
+    assert_eq!(tables[0].caption.as_str(), "Estimates for the final model.");
+    assert_eq!((rows(&tables[0]), tables[0].header_rows), (SIMPLE.map(String::from).to_vec(), 1));
+}
+
+#[test]
 fn a_table_at_the_foot_of_a_page_does_not_swallow_the_next_page() {
     let (mut first, mut second) = (Page::default(), Page::default());
     ruled(

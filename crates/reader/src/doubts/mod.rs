@@ -2,14 +2,17 @@
 
 mod missing;
 
+use std::cmp::Reverse;
+
 use pk_documents::Table;
-use pk_schemas::{Analysis, CovariateEffect, Finding, ParameterKind, PkModel};
+use pk_schemas::{Analysis, Finding, ParameterKind, PkModel};
 
 use self::missing::{
     lacking_lag, names_clearance, nothing_found, unnamed_variability, unread_cell, unread_tables,
 };
 use crate::{
     entry::{Entry, Role},
+    equation::{Shape, equations},
     measure::Measure,
     model::{Candidates, Set, Slot, Source, kind_of},
     paper::Paper,
@@ -144,16 +147,20 @@ fn left_over(best: &Set, model: &PkModel) -> Option<Finding> {
     )))
 }
 
-/// A factor of a covariate equation whose meaning was not read.
+/// A factor of a covariate equation whose meaning was not read. The model lists it as unclear, so
+/// it is only noted, unless the typical value depends on it.
 fn unread_factor(model: &PkModel) -> Option<Finding> {
-    let is_unread =
-        |effect: &&CovariateEffect| effect.equation.is_some() && effect.reference.is_none();
-    let effect = model.covariates.iter().find(is_unread)?;
-    let message = format!(
-        "The equation for {} ({}) has a factor that was not read: {}.",
-        effect.on, effect.evidence.place, effect.covariate
-    );
-    Some(Finding::warning(message))
+    let unread = model.covariates.iter().filter(|effect| effect.reference.is_none());
+    let findings = unread.filter_map(|effect| {
+        let shape = equations(effect.equation.as_ref()?).next().map(|equation| equation.shape());
+        let message = format!(
+            "The equation for {} ({}) has a factor that was not read: {}.",
+            effect.on, effect.evidence.place, effect.covariate
+        );
+        let is_centred = shape == Some(Shape::Centred);
+        Some(if is_centred { Finding::info(message) } else { Finding::warning(message) })
+    });
+    findings.min_by_key(|finding| Reverse(finding.severity))
 }
 
 /// Groups of one study are equally right, and the reviewer picks one. Rival fits are not.

@@ -74,18 +74,22 @@ fn is_parameter(entry: &Entry) -> bool {
 /// "Elimination" only arrange one set. Without headings, a repeated label starts a new block.
 fn by_heading(entries: Vec<Entry>) -> Vec<Block> {
     let mut runs: Vec<Block> = Vec::new();
+    // The label of the latest run's first parameter.
+    let mut first: Option<String> = None;
     for entry in entries {
-        let name = entry.evidence.row_group.clone();
+        let name = &entry.evidence.row_group;
         let is_new = |run: &Block| {
-            let first = run.entries.iter().find(|other| is_parameter(other));
-            let starts_over =
-                first.is_some_and(|first| first.label == entry.label && run.entries.len() > 1);
-            entry.role == Role::Typical && (run.name != name || starts_over)
+            let starts_over = first.as_ref() == Some(&entry.label) && run.entries.len() > 1;
+            entry.role == Role::Typical && (run.name != *name || starts_over)
         };
         if runs.last().is_none_or(is_new) {
-            runs.push(Block { name, entries: Vec::new() });
+            runs.push(Block { name: name.clone(), entries: Vec::new() });
+            first = None;
         }
-        runs.last_mut().into_iter().for_each(|run| run.entries.push(entry.clone()));
+        first = first.or_else(|| is_parameter(&entry).then(|| entry.label.clone()));
+        if let Some(run) = runs.last_mut() {
+            run.entries.push(entry);
+        }
     }
     let mut blocks: Vec<Block> = Vec::new();
     for run in runs {

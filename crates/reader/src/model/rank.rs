@@ -37,7 +37,10 @@ const PRELIMINARY: f64 = -4.5;
 const RESAMPLED: f64 = -4.0;
 const METABOLITE: f64 = -7.0;
 const FURTHER_DOWN: f64 = -1.5;
+const LATER_TABLE: f64 = -1.0;
 const INDIVIDUAL_ESTIMATES: f64 = -1.5;
+
+const EXPOSURES: [Measure; 2] = [Measure::Auc, Measure::Peak];
 
 /// Why a set is not among the paper's models.
 #[derive(Debug, Clone, Copy, PartialEq)]
@@ -67,6 +70,8 @@ pub(super) struct Judge<'a> {
     drug: Option<String>,
     in_abstract: Vec<&'a Entry>,
     tables: HashMap<usize, TableFacts>,
+    /// Of several tables of groups, the first is the parent drug's far more often than not.
+    first_source: Option<Source>,
 }
 
 /// What holds for all the sets of one table.
@@ -98,12 +103,16 @@ impl<'a> Judge<'a> {
         }
         let in_abstract =
             stated.iter().filter(|(part, _)| *part == Part::Abstract).map(|(_, entry)| entry);
-        Self {
+        let mut judge = Self {
             paper,
             drug: drug.map(str::to_lowercase),
             in_abstract: in_abstract.take(50).collect(),
             tables,
-        }
+            first_source: None,
+        };
+        let first = sets.iter().find(|set| judge.objection(set).is_none());
+        judge.first_source = first.map(|set| set.source);
+        judge
     }
 
     pub fn score(&self, set: &Set) -> f64 {
@@ -161,6 +170,12 @@ impl<'a> Judge<'a> {
             (set.is_resampled(), RESAMPLED),
             (set.of_metabolite || (table.names_metabolite && !caption_names_drug), METABOLITE),
             (set.is_further_down, FURTHER_DOWN),
+            (
+                self.first_source != Some(set.source)
+                    && set.other(&EXPOSURES).is_some()
+                    && !table.is_population_fit,
+                LATER_TABLE,
+            ),
             (table.topics.has(Topic::Individual) && !table.is_population_fit, INDIVIDUAL_ESTIMATES),
         ];
         completeness

@@ -46,6 +46,16 @@ pub(super) fn link<'a>(
 ) -> Vec<(&'a Mention, Figure)> {
     let sentence = Sentence { text, mentions, cues };
     let lists = sentence.lists(&values);
+    // With no units to go by, only their order ties "CL and V were 8.1 and 120".
+    if let ([_], [.., _, last], [first, ..]) = (&lists[..], mentions, &values[..])
+        && mentions.len() == values.len()
+        && mentions.iter().all(|mention| mention.unit.is_none())
+        && values.iter().all(|value| value.figure.unit.is_none())
+        && last.end() < first.figure.span.start
+        && sentence.only_links(&(last.end()..first.figure.span.start))
+    {
+        return mentions.iter().zip(values.into_iter().map(|value| value.figure)).collect();
+    }
     let mut taken = vec![0_usize; mentions.len()];
     let mut links: Vec<(&Mention, Figure)> = Vec::new();
     for value in &values {

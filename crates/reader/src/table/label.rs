@@ -5,6 +5,7 @@ use pk_schemas::{Basis, Dimension, Level, Unit};
 use super::{
     notes::definition,
     section::Section,
+    shorthand::in_plain_words,
     unit::{units, unknown_unit, whole_unit, with_basis},
 };
 use crate::{
@@ -246,44 +247,6 @@ fn without_formulas(stub: &str) -> String {
         _ => cell.to_owned(),
     };
     stub.split('|').map(left_side).collect::<Vec<_>>().join("|")
-}
-
-/// Spells out programs' shorthand: Monolix's errors `a` and `b`, Phoenix's `dCldWT`, and NONMEM's
-/// `OMEGA(1,1)`, which is always a variance.
-fn in_plain_words(stub: String) -> String {
-    let is_element = |(at, _): &(usize, &str)| {
-        let indices = stub[*at..].split_once('(').map_or("", |(_, indices)| indices);
-        matches!(indices.as_bytes(), [b'1'..=b'9', b',', ..])
-    };
-    let elements = [
-        ("OMEGA(", "ω² ("),
-        ("Ω(", "ω² ("),
-        ("Ω_(", "ω² ("),
-        ("SIGMA(", "σ² ("),
-        ("Σ(", "σ² ("),
-        ("Σ_(", "σ² ("),
-    ];
-    if let Some((matrix, variance)) =
-        elements.iter().find(|(matrix, _)| stub.match_indices(matrix).any(|it| is_element(&it)))
-    {
-        return stub.replace(matrix, variance);
-    }
-    let first = stub.split([' ', '|', '(']).next().unwrap_or_default();
-    let effect = first.strip_prefix('d').filter(|rest| rest.starts_with(['C', 'V', 'K']));
-    match (first.trim_end_matches(|c: char| c == '_' || c.is_ascii_digit()), effect) {
-        ("a", _) => format!("additive error SD {stub}"),
-        // A w is typed for an omega.
-        _ if first.starts_with("w^2") || first.starts_with("w_C") || first.starts_with("w_V") => {
-            stub.replacen('w', "ω", 1)
-        }
-        _ if first.starts_with("eta.") => stub.replacen(first, &first.to_uppercase(), 1),
-        ("b", _) => format!("proportional error SD {stub}"),
-        (_, Some(rest)) => match rest.split_once('d') {
-            Some((parameter, covariate)) => format!("{covariate} on {parameter}"),
-            None => stub,
-        },
-        _ => stub,
-    }
 }
 
 /// Whether a short symbol is only part of another, as in `Y_F1` and `5FU`.

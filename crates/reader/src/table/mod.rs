@@ -9,6 +9,7 @@ mod row;
 mod scale;
 mod section;
 mod sheet;
+mod shorthand;
 mod spot;
 mod unit;
 

@@ -44,6 +44,21 @@ pub(super) fn find(sheet: &Sheet, most: usize) -> Vec<Caption> {
     captions.take(most).map(|first| read(first, sheet)).collect()
 }
 
+/// The rest of a caption that ended a column in mid-sentence, if it is at the top of `span`.
+pub(super) fn rest(last: &Run, span: Rect, sheet: &Sheet) -> Option<Caption> {
+    let near = sheet.phrases_between(span.top - 3.0 * last.size, span.top + 2.0 * last.size);
+    let start = near.iter().find(|phrase| phrase.rect().shared_width(span) > 0.0)?;
+    let first = line_from(start, sheet);
+    let is_alone = level_with(start, sheet)
+        .iter()
+        .all(|other| other.right <= first.right || other.rect().shared_width(span) <= 0.0);
+    let goes_on = !ends_sentence(last)
+        && first.first_char().is_lowercase()
+        && first.has_size(last.size)
+        && first.face() == last.face();
+    (goes_on && is_alone).then(|| read(first, sheet))
+}
+
 /// A phrase and those that follow it closely on its line. A label may stand farther off.
 fn line_from(start: &Run, sheet: &Sheet) -> Run {
     let mut line = start.clone();

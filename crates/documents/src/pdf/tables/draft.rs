@@ -5,14 +5,19 @@ use crate::{
     DoubtKind, Error, Place, Rect, Table, Text,
     pdf::{
         quantile,
+        runs::Run,
         sheet::{Rule, Sheet},
         wrapping::Vocabulary,
     },
 };
 
+const MOST_LINES_OF_A_LONE_HEAD: usize = 3;
+
 pub(super) struct Draft {
     pub label: String,
     pub caption: Text,
+    /// The caption's own lines, which may go on in the next column.
+    pub caption_lines: Vec<Run>,
     pub place: Place,
     pub parts: Vec<Part>,
     pub notes: Vec<Line>,
@@ -80,7 +85,7 @@ impl Draft {
                 (has_same_columns || fits) && part.lines.iter().take(2).any(Line::has_value)
             }
             (false, false) => {
-                let is_head_only = first.lines.len() <= 3;
+                let is_head_only = first.lines.len() <= MOST_LINES_OF_A_LONE_HEAD;
                 let has_same_size = (part.size() - first.size()).abs() < 0.03 * first.size();
                 has_same_size
                     && first.suits(part)
@@ -100,7 +105,16 @@ impl Draft {
                 rect: part.rect,
                 columns: moved.as_ref().unwrap_or(&part.columns),
             };
-            let grid = frame.grid(&part.lines, part.starts_like(&self.parts[0]), vocabulary);
+            // A column may end just below the head, and the rest may not repeat it.
+            let is_head_only = index == 0
+                && self.parts.len() > 1
+                && part.lines.len() <= MOST_LINES_OF_A_LONE_HEAD
+                && !part.lines.iter().any(Line::has_value);
+            let head_lines = match part.starts_like(&self.parts[0]) {
+                true => is_head_only.then_some(part.lines.len()),
+                false => Some(0),
+            };
+            let grid = frame.grid(&part.lines, head_lines, vocabulary);
             if index == 0 {
                 header_rows = grid.head.len();
                 rows = grid.head;

@@ -66,11 +66,11 @@ pub(super) struct Grid {
 }
 
 impl Frame<'_> {
-    /// `may_have_head` is false for the rest of a table that does not repeat its head.
-    pub fn grid(self, lines: &[Line], may_have_head: bool, vocabulary: &Vocabulary) -> Grid {
+    /// `head_lines` says how many lines the head has, where that is known.
+    pub fn grid(self, lines: &[Line], head_lines: Option<usize>, vocabulary: &Vocabulary) -> Grid {
         let lines: Vec<_> = lines.iter().map(|line| self.pieces(line)).collect();
         let (head, body) =
-            lines.split_at(if may_have_head { head::line_count(self, &lines) } else { 0 });
+            lines.split_at(head_lines.unwrap_or_else(|| head::line_count(self, &lines)));
         Grid {
             head: self.rows(head::stacks(self, head), vocabulary),
             body: self.rows(body::stacks(self, body), vocabulary),

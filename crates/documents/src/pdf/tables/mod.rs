@@ -115,6 +115,7 @@ impl Finder<'_> {
             self.drafts.push(Draft {
                 label,
                 caption: words,
+                caption_lines: caption.lines.clone(),
                 place: self.sheet().place(rect),
                 parts: Vec::new(),
                 notes: Vec::new(),
@@ -125,6 +126,10 @@ impl Finder<'_> {
 
         self.claim(draft, caption.rect.grown(0.5));
         if let Some((part, region)) = found {
+            // A table beside its caption may be in the next column, under the caption's end.
+            if part.rect.left > caption.rect.right {
+                self.take_rest_of_caption(draft, part.rect);
+            }
             self.add_part(draft, part, region.notes);
         }
     }
@@ -134,8 +139,11 @@ impl Finder<'_> {
         for _ in 0..MOST_ON_A_PAGE {
             let Some(Unfinished { draft, .. }) = self.unfinished else { return };
             let Some(span) = self.next_column() else { return };
-            let search = self.search();
             let has_rows = !self.drafts[draft].parts.is_empty();
+            if !has_rows && self.take_rest_of_caption(draft, span) {
+                continue;
+            }
+            let search = self.search();
             let top = Rect {
                 top: span.top - 3.0 * self.body.size,
                 bottom: span.top - 2.0 * self.body.size,
@@ -158,6 +166,20 @@ impl Finder<'_> {
             }
             return;
         }
+    }
+
+    /// Takes the lines at the top of `span` that end a caption, and says whether there were any.
+    fn take_rest_of_caption(&mut self, index: usize, span: Rect) -> bool {
+        let (draft, sheet) = (&mut self.drafts[index], &mut self.sheets[self.at]);
+        let last = draft.caption_lines.last();
+        let Some(rest) = last.and_then(|last| caption::rest(last, span, sheet)) else {
+            return false;
+        };
+        sheet.clear(rest.rect.grown(0.5));
+        draft.caption_lines.extend(rest.lines);
+        let text = self.vocabulary.join(&draft.caption_lines, |_, _| false);
+        draft.caption = conventions::split_caption(&text).map_or(text, |(_, words)| words);
+        true
     }
 
     /// Where the unfinished table would stand in the column after its own, if that is on this sheet.

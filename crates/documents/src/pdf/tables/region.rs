@@ -317,7 +317,10 @@ impl Search<'_> {
             let is_close = gap < if notes.is_empty() { 2.6 } else { 1.8 };
             let is_wrapped =
                 gap < 0.45 && notes.last().is_some_and(|note| line.size < 1.04 * note.size);
-            let is_note = is_wrapped || (is_close && (is_small || line.opens_note()));
+            // Under a table across the page, the right column has text of its own.
+            let is_off_centre = line.rect.left > span.centre() && !line.points_onward();
+            let is_note =
+                is_wrapped || (is_close && !is_off_centre && (is_small || line.opens_note()));
             if !is_note || line.phrases.iter().any(caption::opens_any) || line.is_spread(span) {
                 break;
             }
