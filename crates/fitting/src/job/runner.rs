@@ -113,5 +113,7 @@ fn kill_all(child: &mut Child) {
     }
     #[cfg(windows)]
     let _ = Command::new("taskkill").args(["/T", "/F", "/PID", &child.id().to_string()]).status();
+    // `taskkill` may be forbidden, and the script itself must stop all the same.
+    let _ = child.kill();
     let _ = child.wait();
 }
