@@ -118,8 +118,8 @@ async fn waiting(store: PostgresStore, url: &str, n: usize) -> Result<Value> {
          FROM ids, pk_agent.threads;
          INSERT INTO pk_agent.events
          SELECT ids.thread, number, at, digest, body FROM ids, pk_agent.events;
-         INSERT INTO pk_agent.asks (id, thread, kind, doubts, asked)
-         SELECT ask, ids.thread, kind, doubts, asked FROM ids, pk_agent.asks"
+         INSERT INTO pk_agent.asks (id, thread, kind, doubts, asked, open)
+         SELECT ask, ids.thread, kind, doubts, asked, open FROM ids, pk_agent.asks"
     );
     let mut db = PgConnection::connect(url).await?;
     db.execute(sqlx::AssertSqlSafe(multiply)).await?;

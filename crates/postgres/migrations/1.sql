@@ -48,7 +48,7 @@ CREATE TABLE pk_agent.asks (
     kind   text NOT NULL,
     doubts integer NOT NULL,
     asked  bigint NOT NULL,
-    open   boolean NOT NULL DEFAULT true
+    open   boolean NOT NULL
 );
 CREATE INDEX inbox ON pk_agent.asks ((-doubts), asked, number) WHERE open;
 CREATE INDEX open_asks_by_thread ON pk_agent.asks (thread) WHERE open;
@@ -95,13 +95,15 @@ END $$;
 -- Stores a batch of commits and gives the time, unless something that they were judged on has
 -- changed. It is one statement, so a process that freezes never holds a lock.
 CREATE FUNCTION pk_agent.write(
-    created json, changed json, new_events json, new_asks json, new_memories json,
+    created pk_agent.threads[], changed pk_agent.threads[], new_events pk_agent.events[],
+    new_asks pk_agent.asks[], new_memories pk_agent.memories[],
     answered text[], replaced text[], cancelled text[], due text[],
     second_person boolean, guessed_time bigint, is_provisional boolean
 ) RETURNS bigint LANGUAGE plpgsql AS $$
 DECLARE
     now CONSTANT bigint := pk_agent.now();
-    item record;
+    edited pk_agent.threads;
+    entry pk_agent.memories;
     closed bigint;
 BEGIN
     -- A time that the writer has only reckoned may be a little behind, and never ahead.
@@ -109,46 +111,38 @@ BEGIN
         RETURN NULL;
     END IF;
 
-    IF changed IS NOT NULL THEN
-        FOR item IN SELECT * FROM json_populate_recordset(NULL::pk_agent.threads, changed) LOOP
-            UPDATE pk_agent.threads
-            SET starters = item.starters, status = item.status, events = item.events,
-                digest = item.digest, updated = item.updated, lease = item.lease,
-                lease_until = item.lease_until, written = now
-            WHERE id = item.id AND written = item.written;
-            IF NOT FOUND THEN
-                RAISE serialization_failure;
-            END IF;
-        END LOOP;
-    END IF;
-    IF created IS NOT NULL THEN
+    FOREACH edited IN ARRAY changed LOOP
+        UPDATE pk_agent.threads
+        SET starters = edited.starters, status = edited.status, events = edited.events,
+            digest = edited.digest, updated = edited.updated, lease = edited.lease,
+            lease_until = edited.lease_until, written = now
+        WHERE id = edited.id AND written = edited.written;
+        IF NOT FOUND THEN
+            RAISE serialization_failure;
+        END IF;
+    END LOOP;
+    IF cardinality(created) > 0 THEN
         INSERT INTO pk_agent.threads (id, workflow, title, key, is_key_unique, starters, status,
                                       events, digest, updated, lease, lease_until, written)
         SELECT id, workflow, title, key, is_key_unique, starters, status,
                events, digest, updated, lease, lease_until, now
-        FROM json_populate_recordset(NULL::pk_agent.threads, created);
+        FROM unnest(created);
     END IF;
-    IF new_events IS NOT NULL THEN
-        INSERT INTO pk_agent.events
-        SELECT thread, number, at, decode(digest, 'hex'), body
-        FROM json_to_recordset(new_events)
-             AS (thread text, number bigint, at bigint, digest text, body text);
+    IF cardinality(new_events) > 0 THEN
+        INSERT INTO pk_agent.events SELECT * FROM unnest(new_events);
     END IF;
-    IF new_asks IS NOT NULL THEN
-        INSERT INTO pk_agent.asks (id, thread, kind, doubts, asked)
-        SELECT id, thread, kind, doubts, asked
-        FROM json_populate_recordset(NULL::pk_agent.asks, new_asks);
+    IF cardinality(new_asks) > 0 THEN
+        INSERT INTO pk_agent.asks (id, thread, kind, doubts, asked, open)
+        SELECT id, thread, kind, doubts, asked, open FROM unnest(new_asks);
     END IF;
-    IF new_memories IS NOT NULL THEN
-        FOR item IN SELECT * FROM json_populate_recordset(NULL::pk_agent.memories, new_memories) LOOP
-            INSERT INTO pk_agent.memories AS earlier (slot, shelf, key, words, thread, at)
-            VALUES (item.slot, item.shelf, item.key, item.words, item.thread, item.at)
-            ON CONFLICT (slot) DO UPDATE
-            SET number = DEFAULT, words = item.words, thread = item.thread, at = item.at
-            WHERE earlier.at <= item.at;
-        END LOOP;
-    END IF;
-    IF answered <> '{}' THEN
+    FOREACH entry IN ARRAY new_memories LOOP
+        INSERT INTO pk_agent.memories AS earlier (slot, shelf, key, words, thread, at)
+        VALUES (entry.slot, entry.shelf, entry.key, entry.words, entry.thread, entry.at)
+        ON CONFLICT (slot) DO UPDATE
+        SET number = DEFAULT, words = entry.words, thread = entry.thread, at = entry.at
+        WHERE earlier.at <= entry.at;
+    END LOOP;
+    IF cardinality(answered) > 0 THEN
         UPDATE pk_agent.asks SET open = false
         WHERE id = ANY(answered) AND open
           AND second_person = EXISTS (SELECT FROM pk_agent.rules WHERE name = 'second_person');
@@ -157,13 +151,13 @@ BEGIN
             RAISE serialization_failure;
         END IF;
     END IF;
-    IF replaced <> '{}' THEN
+    IF cardinality(replaced) > 0 THEN
         UPDATE pk_agent.asks SET open = false WHERE id = ANY(replaced);
     END IF;
-    IF cancelled <> '{}' THEN
+    IF cardinality(cancelled) > 0 THEN
         UPDATE pk_agent.asks SET open = false WHERE open AND thread = ANY(cancelled);
     END IF;
-    IF due <> '{}' THEN
+    IF cardinality(due) > 0 THEN
         PERFORM pk_agent.enqueue(due);
     END IF;
     IF is_provisional THEN

@@ -6,6 +6,7 @@ use sqlx::postgres::PgRow;
 use sqlx::{PgPool, Result, Row};
 
 use super::read::Query;
+use super::reader::Reader;
 use super::rows::{parsed, timestamp};
 
 pub(super) async fn add_credential(db: &PgPool, credential: Credential) -> Result<()> {
@@ -20,7 +21,7 @@ pub(super) async fn add_credential(db: &PgPool, credential: Credential) -> Resul
         .map(drop)
 }
 
-pub(super) async fn credentials(db: &PgPool, filter: CredentialFilter) -> Result<Vec<Credential>> {
+pub(super) async fn credentials(db: &Reader, filter: CredentialFilter) -> Result<Vec<Credential>> {
     let mut query = Query::new("SELECT digest, reviewer, kind, issued FROM pk_agent.credentials");
     if let CredentialFilter::Only(digest) = filter {
         query.require("digest = ", digest.0, "");

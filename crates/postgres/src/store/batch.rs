@@ -9,13 +9,13 @@ use pk_runtime::log::{Event, Sealed, Started};
 use pk_runtime::store::reviewers::admit_second_person;
 use pk_runtime::store::{Commit, Receipt, StoreError, ThreadRow};
 use pk_runtime::{AskId, Digest, Status, ThreadId};
-use serde::{Deserialize, Serialize};
-use serde_json::{Value, json};
+use serde::Deserialize;
 use sqlx::types::Json;
 use sqlx::{PgConnection, Result};
 
 use super::recent::Recent;
-use super::rows::{Thread, slot, storable};
+use super::records::{AskRecord, EventRecord, MemoryRecord, ThreadRecord};
+use super::rows::{Thread, storable};
 
 const READ: &str = "SELECT json_build_object(
     'now', pk_agent.now(),
@@ -24,8 +24,7 @@ const READ: &str = "SELECT json_build_object(
     'open_asks', (SELECT json_agg(id) FILTER (WHERE open) FROM pk_agent.asks WHERE id = ANY($2)),
     'keys', (SELECT json_object_agg(key, id) FROM pk_agent.threads WHERE key = ANY($3)))";
 
-const WRITE: &str = "SELECT pk_agent.write(
-    $1::json, $2::json, $3::json, $4::json, $5::json, $6, $7, $8, $9, $10, $11, $12)";
+const WRITE: &str = "SELECT pk_agent.write($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12)";
 
 /// How a commit is to be treated.
 #[derive(Clone, Copy)]
@@ -62,9 +61,9 @@ struct Changes {
     created: Vec<ThreadId>,
     /// In order, so that two processes lock rows in the same order.
     changed: BTreeSet<ThreadId>,
-    events: Vec<EventRow>,
-    asks: Vec<Value>,
-    memories: Vec<Value>,
+    events: Vec<EventRecord>,
+    asks: Vec<AskRecord>,
+    memories: Vec<MemoryRecord>,
     answered: Vec<String>,
     replaced: Vec<String>,
     cancelled: Vec<String>,
@@ -76,15 +75,6 @@ impl Changes {
     fn is_empty(&self) -> bool {
         self.created.is_empty() && self.changed.is_empty()
     }
-}
-
-#[derive(Serialize)]
-struct EventRow {
-    thread: ThreadId,
-    number: u64,
-    at: i64,
-    digest: Digest,
-    body: String,
 }
 
 impl Batch {
@@ -189,9 +179,8 @@ impl Batch {
             }
         }
         for ((number, event), sealed) in (earlier + 1..).zip(&commit.events).zip(sealed) {
-            let Sealed { at, digest, body } = sealed;
-            self.index(id, event, at);
-            self.changes.events.push(EventRow { thread: id, number, at, digest, body });
+            self.index(id, event, sealed.at);
+            self.changes.events.push(EventRecord::new(id, number, sealed));
         }
     }
 
@@ -222,10 +211,7 @@ impl Batch {
         match event {
             Event::Asked(asked) => {
                 self.open_asks.insert(asked.id);
-                self.changes.asks.push(json!({
-                    "id": asked.id, "thread": thread, "kind": asked.kind,
-                    "doubts": asked.doubts, "asked": at,
-                }));
+                self.changes.asks.push(AskRecord::new(thread, asked, at));
                 if let Some(earlier) = asked.replaces {
                     self.open_asks.remove(&earlier);
                     self.changes.replaced.push(earlier.to_string());
@@ -236,11 +222,9 @@ impl Batch {
                 self.changes.answered.push(answered.ask.to_string());
             }
             Event::Cancelled { .. } => self.changes.cancelled.push(thread.to_string()),
-            Event::Remembered(entry) => self.changes.memories.push(json!({
-                "slot": slot(&entry.shelf, &entry.key),
-                "shelf": storable(&entry.shelf), "key": format!("\\x{}", hex::encode(&entry.key)),
-                "words": storable(&entry.words), "thread": thread, "at": at,
-            })),
+            Event::Remembered(entry) => {
+                self.changes.memories.push(MemoryRecord::new(thread, entry, at))
+            }
             _ => {}
         }
     }
@@ -255,12 +239,13 @@ impl Batch {
         for id in &changes.created {
             changes.changed.remove(id);
         }
+        let record = |id| ThreadRecord::new(&self.threads[id]);
         let write = sqlx::query_scalar(WRITE)
-            .bind(json_rows(changes.created.iter().map(|id| &self.threads[id]).collect()))
-            .bind(json_rows(changes.changed.iter().map(|id| &self.threads[id]).collect()))
-            .bind(json_rows(changes.events))
-            .bind(json_rows(changes.asks))
-            .bind(json_rows(changes.memories))
+            .bind(Vec::from_iter(changes.created.iter().map(record)))
+            .bind(Vec::from_iter(changes.changed.iter().map(record)))
+            .bind(changes.events)
+            .bind(changes.asks)
+            .bind(changes.memories)
             .bind(changes.answered)
             .bind(changes.replaced)
             .bind(changes.cancelled)
@@ -289,11 +274,6 @@ impl Batch {
 fn is_race(error: &dyn sqlx::error::DatabaseError) -> bool {
     matches!(error.code().as_deref(), Some("40001" | "40P01"))
         || matches!(error.constraint(), Some("threads_pkey" | "unique_keys"))
-}
-
-fn json_rows<T: Serialize>(rows: Vec<T>) -> Option<String> {
-    let encode = || serde_json::to_string(&rows).expect("rows hold only text and numbers");
-    (!rows.is_empty()).then(encode)
 }
 
 /// SQL's aggregate of no rows is null.

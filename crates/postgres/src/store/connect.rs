@@ -4,13 +4,14 @@ use std::net::IpAddr;
 use std::time::Duration;
 
 use anyhow::{Context, Result, ensure};
+use futures::FutureExt;
 use sqlx::postgres::{PgConnectOptions, PgPoolOptions, PgSslMode};
 use sqlx::{Connection, PgConnection, PgPool};
 
 /// How long to wait for a database that does not answer, or is restarting.
 pub(super) const PATIENCE: Duration = Duration::from_secs(20);
-/// The connections for reads and files. Commits have one of their own.
-pub(super) const POOL_SIZE: usize = 4;
+/// The writer and the reader each have one more connection.
+pub(super) const POOL_SIZE: usize = 3;
 
 /// No error quotes the URL, since it may hold a password.
 pub(super) fn options(url: &str) -> Result<PgConnectOptions> {
@@ -43,14 +44,15 @@ pub(super) fn pool(options: &PgConnectOptions) -> PgPool {
         .max_connections(POOL_SIZE as u32)
         .acquire_timeout(PATIENCE)
         .after_connect(|db, _| Box::pin(prepare(db)))
-        // A connection that was in use a moment ago is not worth a round trip to test.
         .test_before_acquire(false)
-        .before_acquire(|db, use_| {
-            Box::pin(async move {
-                Ok(use_.idle_for < Duration::from_millis(100) || db.ping().await.is_ok())
-            })
-        })
+        .before_acquire(|db, use_| Box::pin(is_alive(db, use_.idle_for).map(Ok)))
         .connect_lazy_with(options.clone())
+}
+
+/// A connection that was in use a moment ago is not worth a round trip to test.
+pub(super) async fn is_alive(db: &mut PgConnection, idle_for: Duration) -> bool {
+    idle_for < Duration::from_millis(100)
+        || matches!(tokio::time::timeout(PATIENCE, db.ping()).await, Ok(Ok(())))
 }
 
 /// Plans are kept, so one made while a table is small must not read all of it. And an

@@ -7,7 +7,9 @@ mod copy;
 mod migrate;
 mod progress;
 mod read;
+mod reader;
 mod recent;
+mod records;
 mod rows;
 mod writer;
 
@@ -32,6 +34,7 @@ pub use self::copy::Copied;
 pub(crate) use self::migrate::JOBS_SCHEMA;
 use self::progress::Herald;
 use self::read::By;
+use self::reader::Reader;
 use self::recent::Recent;
 use self::writer::Writer;
 
@@ -45,6 +48,7 @@ pub struct PostgresStore {
     pub(crate) pool: PgPool,
     /// Whether a worker runs on this store or a clone of it.
     pub(crate) has_worker: Arc<AtomicBool>,
+    reader: Arc<Reader>,
     writer: Arc<Writer>,
     recent: Arc<Mutex<Recent>>,
     herald: Herald,
@@ -63,6 +67,7 @@ impl PostgresStore {
         Ok(Self {
             pool: pool.clone(),
             has_worker: Arc::default(),
+            reader: Arc::new(Reader::new(pool.clone())),
             writer: Arc::new(Writer::start(options, Arc::clone(&recent)).map_err(failed)?),
             recent,
             herald: Herald::start(pool),
@@ -116,23 +121,23 @@ impl Store for PostgresStore {
     }
 
     fn read(&self, thread: ThreadId) -> StoreFuture<'_, Option<StoredLog>> {
-        boxed(read::log(&self.pool, &self.recent, By::Id(thread)))
+        boxed(read::log(&self.reader, &self.recent, By::Id(thread)))
     }
 
     fn read_by_ask(&self, ask: AskId) -> StoreFuture<'_, Option<StoredLog>> {
-        boxed(read::log(&self.pool, &self.recent, By::Ask(ask)))
+        boxed(read::log(&self.reader, &self.recent, By::Ask(ask)))
     }
 
     fn threads(&self, filter: ThreadFilter) -> StoreFuture<'_, Vec<ThreadInfo>> {
-        boxed(read::threads(&self.pool, filter))
+        boxed(read::threads(&self.reader, filter))
     }
 
     fn asks(&self, filter: AskFilter) -> StoreFuture<'_, Vec<AskInfo>> {
-        boxed(read::asks(&self.pool, filter))
+        boxed(read::asks(&self.reader, filter))
     }
 
     fn memories(&self, filter: MemoryFilter) -> StoreFuture<'_, Vec<MemoryInfo>> {
-        boxed(read::memories(&self.pool, filter))
+        boxed(read::memories(&self.reader, filter))
     }
 
     fn put_file(&self, bytes: Arc<[u8]>) -> StoreFuture<'_, Digest> {
@@ -154,7 +159,7 @@ impl Store for PostgresStore {
     }
 
     fn credentials(&self, filter: CredentialFilter) -> StoreFuture<'_, Vec<Credential>> {
-        boxed(access::credentials(&self.pool, filter))
+        boxed(access::credentials(&self.reader, filter))
     }
 
     fn remove_credential(&self, digest: Digest) -> StoreFuture<'_, bool> {

@@ -11,6 +11,7 @@ use pk_runtime::{AskId, Digest, Status, ThreadId};
 use sqlx::postgres::PgRow;
 use sqlx::{Encode, PgPool, Postgres, QueryBuilder, Result, Row, Type};
 
+use super::reader::Reader;
 use super::recent::Recent;
 use super::rows::{Thread, parsed, slot, storable, timestamp, undecodable};
 
@@ -21,7 +22,7 @@ pub(super) enum By {
 }
 
 /// One statement, so that the row and the events are from the same moment.
-pub(super) async fn log(db: &PgPool, recent: &Mutex<Recent>, by: By) -> Result<Option<StoredLog>> {
+pub(super) async fn log(db: &Reader, recent: &Mutex<Recent>, by: By) -> Result<Option<StoredLog>> {
     let mut query = Query::new(format!(
         "SELECT {}, ARRAY(SELECT (at, digest, body) FROM pk_agent.events
                           WHERE thread = threads.id ORDER BY number)
@@ -49,7 +50,7 @@ pub(super) async fn log(db: &PgPool, recent: &Mutex<Recent>, by: By) -> Result<O
     Ok(query.run(db, "id", None, read).await?.pop())
 }
 
-pub(super) async fn threads(db: &PgPool, filter: ThreadFilter) -> Result<Vec<ThreadInfo>> {
+pub(super) async fn threads(db: &Reader, filter: ThreadFilter) -> Result<Vec<ThreadInfo>> {
     let mut query = Query::new(format!("SELECT {} FROM pk_agent.threads", Thread::COLUMNS));
     let is_narrow = filter.prefix.is_some()
         || filter.key.is_some()
@@ -81,7 +82,7 @@ pub(super) async fn threads(db: &PgPool, filter: ThreadFilter) -> Result<Vec<Thr
     query.run(db, order, filter.limit, |columns| Ok(Thread::listed(columns)?.0)).await
 }
 
-pub(super) async fn asks(db: &PgPool, filter: AskFilter) -> Result<Vec<AskInfo>> {
+pub(super) async fn asks(db: &Reader, filter: AskFilter) -> Result<Vec<AskInfo>> {
     const PLACE: &str = "-doubts, asked, asks.number";
     let mut query = Query::new(
         "SELECT asks.id, thread, workflow, title, kind, doubts, asked
@@ -110,7 +111,7 @@ pub(super) async fn asks(db: &PgPool, filter: AskFilter) -> Result<Vec<AskInfo>>
     query.run(db, PLACE, filter.limit, read).await
 }
 
-pub(super) async fn memories(db: &PgPool, filter: MemoryFilter) -> Result<Vec<MemoryInfo>> {
+pub(super) async fn memories(db: &Reader, filter: MemoryFilter) -> Result<Vec<MemoryInfo>> {
     let mut query = Query::new("SELECT key, thread FROM pk_agent.memories");
     query.require("shelf = ", storable(&filter.shelf), "");
     if let Some(key) = &filter.key {
@@ -174,7 +175,7 @@ impl Query {
 
     pub async fn run<T>(
         mut self,
-        db: &PgPool,
+        db: &Reader,
         order: &str,
         limit: Option<usize>,
         read: impl Fn(&PgRow) -> Result<T>,
@@ -183,6 +184,6 @@ impl Query {
         if let Some(limit) = limit.and_then(|limit| i64::try_from(limit).ok()) {
             self.0.push(format!(" LIMIT {limit}"));
         }
-        self.0.build().fetch_all(db).await?.iter().map(read).collect()
+        db.fetch(self.0.build()).await?.iter().map(read).collect()
     }
 }

@@ -1,17 +1,17 @@
-//! Rows as they cross to and from the database.
+//! Rows as they come from the database.
 
 use std::str::FromStr;
 
 use jiff::Timestamp;
 use pk_runtime::store::{Lease, ThreadInfo, ThreadRow};
 use pk_runtime::{Digest, Status, ThreadId};
-use serde::{Deserialize, Serialize};
+use serde::Deserialize;
 use sqlx::postgres::PgRow;
 use sqlx::types::Json;
 use sqlx::{Error, Result, Row};
 
 /// A row of `pk_agent.threads`.
-#[derive(Clone, Serialize, Deserialize)]
+#[derive(Clone, Deserialize)]
 pub(super) struct Thread {
     pub id: ThreadId,
     pub workflow: String,
