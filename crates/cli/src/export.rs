@@ -119,6 +119,7 @@ pub fn provenance(source: &Source) -> Value {
         "digest": source.digest(),
         "draft": source.approval().is_none(),
         "approval": source.approval(),
+        "caveats": source.caveats(),
         "superseded": source.superseded(),
         "simplifications": source.model().map_or(&[][..], |model| &model.simplifications),
     })

@@ -115,7 +115,7 @@ pub async fn run(arguments: Arguments, options: &Options) -> Result<()> {
         })?;
 
     let title = format!("{}: {}", source.title(), simulation.regimen);
-    let caption = [simulation.notes.clone(), source.provenance()].concat();
+    let caption = [simulation.notes.clone(), source.caveats(), source.provenance()].concat();
     let simplified = (!source.model()?.simplifications.is_empty()).then_some("SIMPLIFIED");
     let status = source.mark().or(simplified);
     if let Some(path) = &arguments.plot {

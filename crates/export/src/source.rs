@@ -166,12 +166,9 @@ impl Source {
             .map(|finding| &*finding.message)
     }
 
-    /// The comments of a model file.
-    pub(crate) fn remarks(&self) -> Remarks {
-        let (paper, draft) = (&self.study.paper, &self.draft);
-        let model = draft.extraction.models.first();
-        let doi =
-            draft.extraction.doi.as_ref().map(|doi| format!(", doi:{doi}")).unwrap_or_default();
+    /// What whoever uses the model must know of it: who it describes, the edits, and the warnings.
+    pub fn caveats(&self) -> Vec<String> {
+        let model = self.model().ok();
         let details = [
             ("Model", model.map(words::structure)),
             ("Population", model.and_then(words::population)),
@@ -179,17 +176,22 @@ impl Source {
             ("Doses count as", model.and_then(|model| model.dose_basis.clone())),
             ("Edits", Some(self.edits().join("; ")).filter(|edits| !edits.is_empty())),
         ];
-        let version = env!("CARGO_PKG_VERSION");
-        let mut heading = vec![format!(
-            "{}, from {}{doi}. Written by pk-agent {version}.",
+        let details =
+            details.into_iter().filter_map(|(name, text)| Some(format!("{name}: {}", text?)));
+        details.chain(self.warnings().map(|warning| format!("Warning: {warning}"))).collect()
+    }
+
+    /// The comments of a model file.
+    pub(crate) fn remarks(&self) -> Remarks {
+        let doi = self.draft.extraction.doi.as_ref().map(|doi| format!(", doi:{doi}"));
+        let title = format!(
+            "{}, from {}{}. Written by pk-agent {}.",
             self.title(),
-            paper.name()
-        )];
-        heading.extend(self.provenance());
-        heading.extend(
-            details.into_iter().filter_map(|(name, text)| Some(format!("{name}: {}", text?))),
+            self.study.paper.name(),
+            doi.unwrap_or_default(),
+            env!("CARGO_PKG_VERSION")
         );
-        heading.extend(self.warnings().map(|warning| format!("Warning: {warning}")));
+        let heading = [vec![title], self.provenance(), self.caveats()].concat();
         let approval = self.approval().map(|decision| format!("Approved by {}.", decision.by.name));
         let approval = self.superseded().or(approval);
         Remarks { heading, approval: approval.unwrap_or_else(|| "DRAFT, not approved.".to_owned()) }

@@ -113,7 +113,9 @@ fn a_refusal_gives_the_commands_that_lead_to_a_simplified_model() {
         let printed = pk.run(&["simulate", &thread, "--weight", "5", "--subjects", "3"]);
         assert!(
             printed.stdout.contains("\n3,0,0.0,SIMPLIFIED\n")
-                && printed.stderr.contains("maturation"),
+                && printed.stderr.contains("maturation")
+                && printed.stderr.contains("Edits: ")
+                && printed.stderr.contains("Model: "),
             "{printed:?}"
         );
     }
