@@ -36,8 +36,6 @@ pub struct Cell {
     pub rows: Range<usize>,
     /// The columns that it covers.
     pub columns: Range<usize>,
-    /// Whether it is indented, as the rows under a group's heading often are.
-    pub indented: bool,
     /// Where it is.
     pub place: Place,
 }
@@ -52,6 +50,11 @@ pub struct RowGroup<'a> {
 }
 
 impl Table {
+    /// What a person would call it: its label, or else its `index` among the document's tables.
+    pub fn name(&self, index: usize) -> String {
+        self.label.clone().unwrap_or_else(|| format!("unlabelled table {}", index + 1))
+    }
+
     /// The number of rows, header rows included.
     pub fn row_count(&self) -> usize {
         self.grid.len()

@@ -3,6 +3,12 @@
 //! They are the files of the top-level `prompts/` folder, embedded because an installed program
 //! has no checkout. A user's folder can replace any of them. Each has a hash, so that the record
 //! shows which wording produced a result.
+//!
+//! ```
+//! let prompts = pk_prompts::Prompts::default();
+//! assert!(prompts.extractor.text().contains("paper"));
+//! assert_eq!(prompts.extractor.hash().len(), 64);
+//! ```
 
 use std::borrow::Cow;
 use std::path::{Path, PathBuf};

@@ -92,16 +92,15 @@ impl<'a> Equation<'a> {
         let mut terms = outside_brackets(self.right, &['+']);
         let mut factors = outside_brackets(terms.next().unwrap_or_default(), &PRODUCT_SIGNS);
         let first = factors.next().unwrap_or_default().to_lowercase();
-        // A factor with no bracket is not relative to a reference, unless it is a category's.
+        // A factor with no bracket is not relative to a reference.
         let is_bare = |factor: &&str| {
-            let words = QUALIFIERS.find(factor);
-            let is_covariate =
-                words.has(Qualifier::Covariate) || MEASURES.find(factor).has(Measure::Physiology);
-            is_covariate
-                && !words.has(Qualifier::Theta)
-                && factor.starts_with(char::is_alphabetic)
-                && !factor.contains(['(', '['])
-                && !factor.contains(SLASHES)
+            let is_covariate = QUALIFIERS
+                .match_at(factor, 0)
+                .is_some_and(|word| word.term == Qualifier::Covariate)
+                || MEASURES
+                    .match_at(factor, 0)
+                    .is_some_and(|name| name.term == Measure::Physiology);
+            is_covariate && !factor.contains(['(', '[']) && !factor.contains(SLASHES)
         };
         match factors.find(is_bare) {
             _ if first.starts_with("exp") && !first.contains('η') => Shape::Exponential,

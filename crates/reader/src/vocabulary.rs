@@ -11,8 +11,11 @@ const WORDS_IN_A_GAP: usize = 4;
 pub(crate) struct Vocabulary<T> {
     /// Node 0 is the root, so 0 also serves for "no node".
     nodes: Vec<Node<T>>,
-    /// The root's children for ASCII letters. Most words of a text get little further.
+    /// The root's children for ASCII letters.
     initials: [u16; 128],
+    /// For each two letters that start a phrase, a bit for each third. Most words of a text start
+    /// no phrase, and this shows it without a walk through the trie.
+    openings: Box<[[u32; 26]; 26]>,
 }
 
 struct Node<T> {
@@ -81,7 +84,11 @@ impl<T: Copy + PartialEq + Deserialize<'static>> Vocabulary<T> {
     /// # Panics
     /// If a heading is no variant of `T`. The files are embedded, and a test loads each.
     pub fn new(file: &'static str) -> Self {
-        let mut vocabulary = Self { nodes: Vec::with_capacity(file.len()), initials: [0; 128] };
+        let mut vocabulary = Self {
+            nodes: Vec::with_capacity(file.len()),
+            initials: [0; 128],
+            openings: Box::default(),
+        };
         vocabulary.add_node('\0');
         for (heading, phrase) in phrases(file) {
             let heading = BorrowedStrDeserializer::<serde::de::value::Error>::new(heading);
@@ -91,8 +98,13 @@ impl<T: Copy + PartialEq + Deserialize<'static>> Vocabulary<T> {
     }
 
     fn add(&mut self, phrase: &str, term: T) {
+        let letters: String = phrase.chars().filter(|&c| !is_joint(c)).map(fold).collect();
+        debug_assert!(letters.find('*').is_none_or(|stem| stem >= 3), "`{phrase}` is too short");
+        if let Some([first, second, third]) = opening(&letters) {
+            self.openings[first][second] |= 1 << third;
+        }
         let mut node = 0;
-        for letter in phrase.chars().filter(|&c| !is_joint(c)).map(fold) {
+        for letter in letters.chars() {
             node = match self.child(node, letter) {
                 0 => self.add_child(node, letter),
                 child => child,
@@ -146,7 +158,14 @@ impl<T: Copy + PartialEq + Deserialize<'static>> Vocabulary<T> {
         let mut matches = Vec::new();
         let mut at = 0;
         while let Some(first) = text[at..].chars().next() {
-            let found = if is_joint(first) { None } else { self.match_at(text, at) };
+            if is_joint(first) {
+                at += first.len_utf8();
+                continue;
+            }
+            let may_match = opening(&text[at..]).is_none_or(|[first, second, third]| {
+                self.openings[first][second] >> third & 1 == 1
+            });
+            let found = if may_match { self.match_at(text, at) } else { None };
             at = found.as_ref().map_or_else(|| word_end(text, at), |found| found.span.end);
             matches.extend(found);
         }
@@ -231,6 +250,13 @@ impl<T: Copy + PartialEq + Deserialize<'static>> Vocabulary<T> {
     }
 }
 
+/// The places in the alphabet of a text's first three characters, if they are all letters.
+fn opening(text: &str) -> Option<[usize; 3]> {
+    let letters = text.as_bytes().first_chunk::<3>()?;
+    let places = letters.map(|letter| usize::from((letter | 0x20).wrapping_sub(b'a')));
+    places.iter().all(|&place| place < 26).then_some(places)
+}
+
 /// How far a match has come.
 #[derive(Clone, Copy)]
 struct Walk {
@@ -274,6 +300,10 @@ fn ends_word(last: char, rest: &str) -> bool {
 /// The end of the run of letters or of digits that starts at `start`, or else of one character.
 pub(crate) fn word_end(text: &str, start: usize) -> usize {
     let rest = &text[start..];
+    let ascii = rest.bytes().take_while(u8::is_ascii_alphabetic).count();
+    if ascii > 0 && rest.as_bytes().get(ascii).is_none_or(u8::is_ascii) {
+        return start + ascii;
+    }
     let length = match rest.chars().next() {
         Some(first) if is_latin(first) => rest.find(|c| !is_latin(c)),
         Some('0'..='9') => rest.find(|c: char| !c.is_ascii_digit()),

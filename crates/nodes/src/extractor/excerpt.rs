@@ -4,7 +4,7 @@ use pk_documents::{Document, Table};
 use pk_llm_provider::estimate_tokens;
 use pk_schemas::Finding;
 
-use super::paper::{paragraph_id, row_id, table_name};
+use super::paper::{paragraph_id, row_id};
 use crate::wording::{Folded, Subject, listed, numbers, subjects_in};
 
 /// The parts of a paper that fit a prompt.
@@ -87,7 +87,7 @@ fn parts(document: &Document) -> Vec<Part> {
     });
     let tables = document.tables.iter().enumerate().map(|(index, table)| Part {
         text: table_text(index, table),
-        table: Some(table_name(index, table)),
+        table: Some(table.name(index)),
         section: table.section,
     });
     let mut parts: Vec<Part> = paragraphs.chain(tables).collect();
@@ -106,7 +106,7 @@ fn table_text(index: usize, table: &Table) -> String {
         let cells: Vec<String> = (0..table.column_count()).map(cell).collect();
         format!("[{}] {}", row_id(index, row), cells.join(" | "))
     };
-    let caption = format!("{}: {}", table_name(index, table), table.caption.with_scripts());
+    let caption = format!("{}: {}", table.name(index), table.caption.with_scripts());
     let notes = table.footnotes.iter().map(|note| format!("Note: {}", note.with_scripts()));
     let lines = [caption].into_iter().chain((0..table.row_count()).map(row)).chain(notes);
     lines.collect::<Vec<_>>().join("\n")

@@ -19,10 +19,6 @@ pub(super) fn row_id(table: usize, row: usize) -> String {
     format!("T{}.R{}", table + 1, row + 1)
 }
 
-pub(super) fn table_name(index: usize, table: &Table) -> String {
-    table.label.clone().unwrap_or_else(|| format!("unnamed table {}", index + 1))
-}
-
 pub(super) struct Paper<'a> {
     document: &'a Document,
     passages: Vec<Passage<'a>>,
@@ -155,7 +151,7 @@ fn cell_evidence(index: usize, table: &Table, cell: &Cell) -> Evidence {
     let group = table.row_groups().into_iter().find(|group| group.rows.contains(&row));
     Evidence {
         quote: quote.join(" | "),
-        place: table_name(index, table),
+        place: table.name(index),
         column_heads: table.column_heads(column).map(|head| head.text.to_string()).collect(),
         row_group: group.map(|group| group.heading.text.to_string()),
         caption: (!table.caption.is_empty()).then(|| table.caption.to_string()),

@@ -1,19 +1,16 @@
-//! Findings about what may have been missed.
+//! Findings about a model or a table that may have been missed.
 
 use std::collections::HashSet;
 
 use pk_documents::{DoubtKind, Table};
-use pk_schemas::{Absorption, Finding, ParameterKind, PkModel, Position};
+use pk_schemas::{Finding, ParameterKind};
 
 use crate::{
-    entry::{Entry, Role},
     equation::thetas,
-    legible::legible,
-    measure::{Measure, Name},
-    model::{Candidates, Objection, Set, Source, kind_of},
+    measure::Measure,
+    model::{Candidates, Objection, Set, Source},
     paper::Paper,
     prose::sentence_around,
-    table,
     terms::{HEADS, Head, MEASURES, Part, QUALIFIERS, Qualifier, TOPICS, Topic},
 };
 
@@ -42,7 +39,7 @@ pub(super) fn unread_tables(paper: &Paper<'_>, best: Option<&Set>) -> Vec<Findin
         })?;
         Some(Finding::warning(format!(
             "{} may hold PK parameters, but {doubt}.",
-            table::place(table, index)
+            table.name(index)
         )))
     });
     let absent = absent_table(paper, best, may_hold_model).map(|number| {
@@ -105,50 +102,6 @@ fn table_number(text: &str) -> &str {
     &text[..text.find(|c| !is_part(c)).unwrap_or(text.len())]
 }
 
-/// A parameter that the set lacks, though its row has a cell in the set's column.
-pub(super) fn unread_cell(paper: &Paper<'_>, best: &Set) -> Option<Finding> {
-    let Some(Position::Cell { table, column, .. }) = best.slots[0].entry.evidence.position else {
-        return None;
-    };
-    let table = &paper.document.tables[table];
-    (table.header_rows..table.row_count()).find_map(|row| {
-        let (label, cell) = (table.cell(row, 0)?, table.cell(row, column)?);
-        let value = legible(&cell.text);
-        let is_unread = cell.columns.start > 0
-            && value.starts_with(char::is_alphabetic)
-            && value.contains(|c: char| c.is_ascii_digit())
-            && table::figure_in(&value).is_none();
-        let name = is_unread.then(|| MEASURES.match_at(label.text.as_str(), 0))??;
-        let kind = kind_of(best, &Name { measure: name.term, ..Name::NOTHING })?;
-        let message =
-            format!("The row \"{}\" has a value that was not read: {}.", label.text, cell.text);
-        (!best.has(kind)).then(|| Finding::warning(message).about(kind))
-    })
-}
-
-/// A lag that the sentence of the model's structure names, and that the set lacks.
-pub(super) fn lacking_lag(model: &PkModel) -> Option<Finding> {
-    let sentence = model.structure_evidence.first()?;
-    let is_named = MEASURES.find(&sentence.quote).has(Measure::Lag)
-        && !TOPICS.find(&sentence.quote).has(Topic::Rejected)
-        && !["without", " no "].iter().any(|denial| sentence.quote.contains(denial));
-    let is_lacking = model.parameter(ParameterKind::Tlag).is_none()
-        && model.absorption != Some(Absorption::Transit);
-    let message =
-        format!("The text gives the model a lag ({}), which was not found.", sentence.place);
-    (is_named && is_lacking).then(|| Finding::warning(message).about(ParameterKind::Tlag))
-}
-
-/// Random effects that are only numbered, in a model that got no others.
-pub(super) fn unnamed_variability(best: &Set, model: &PkModel) -> Option<Finding> {
-    let is_unnamed = |entry: &&Entry| {
-        matches!(entry.role, Role::Variability(..)) && entry.name.measure == Measure::Nothing
-    };
-    let entry = best.others.iter().find(is_unnamed).filter(|_| model.variability.is_empty())?;
-    let message = format!("The row \"{}\" does not say which parameter varies.", entry.label);
-    Some(Finding::warning(message))
-}
-
 /// A warning if a paper that gave no model may well have one.
 pub(super) fn nothing_found(paper: &Paper<'_>, candidates: &Candidates) -> Option<Finding> {
     let passed_over = candidates
@@ -169,13 +122,13 @@ pub(super) fn nothing_found(paper: &Paper<'_>, candidates: &Candidates) -> Optio
     if let Some(index) =
         paper.document.tables.iter().position(names_clearance).filter(|_| !paper.is_review())
     {
-        let place = table::place(&paper.document.tables[index], index);
+        let place = paper.document.tables[index].name(index);
         return Some(Finding::warning(format!(
             "{place} names a clearance, but no value of it could be read."
         )));
     }
     if let Some(index) = paper.document.tables.iter().position(has_bare_thetas) {
-        let place = table::place(&paper.document.tables[index], index);
+        let place = paper.document.tables[index].name(index);
         return Some(Finding::warning(format!(
             "{place} has a model's estimates, but nothing that was read says what they are of."
         )));

@@ -1,18 +1,14 @@
 //! The findings that come from reading. The numeric checks are in `pk_pharmacometrics`.
 
+mod gaps;
 mod missing;
-
-use std::cmp::Reverse;
 
 use pk_documents::Table;
 use pk_schemas::{Analysis, Finding, ParameterKind, PkModel};
 
-use self::missing::{
-    lacking_lag, names_clearance, nothing_found, unnamed_variability, unread_cell, unread_tables,
-};
+use self::missing::{names_clearance, nothing_found, unread_tables};
 use crate::{
-    entry::{Entry, Role},
-    equation::{Shape, equations},
+    entry::Entry,
     measure::Measure,
     model::{Candidates, Set, Slot, Source, kind_of},
     paper::Paper,
@@ -41,11 +37,7 @@ pub(crate) fn raise(
         ];
         findings.extend(about_slot.into_iter().flatten().map(|finding| finding.about(slot.kind)));
     }
-    findings.extend(left_over(best, model));
-    findings.extend(unread_cell(paper, best));
-    findings.extend(lacking_lag(model));
-    findings.extend(unnamed_variability(best, model));
-    findings.extend(unread_factor(model));
+    findings.extend(gaps::gaps(paper, best, model));
     findings.extend(other_sets(best, candidates, model));
     findings.extend(weak_source(paper, best, model));
     findings
@@ -123,44 +115,6 @@ fn against_abstract(slot: &Slot, candidates: &Candidates, model: &mut PkModel) -
     } else {
         Finding::warning(message)
     })
-}
-
-/// A row of a flow or a volume that is no parameter, in a fitted model or an incomplete set.
-fn left_over(best: &Set, model: &PkModel) -> Option<Finding> {
-    let measures =
-        [Measure::Nothing, Measure::PartialClearance, Measure::Volume, Measure::PeripheralVolume];
-    let is_fitted = model.analysis == Some(Analysis::Population) && best.is_tabled();
-    let lacks_one = !best.has(ParameterKind::CL) || !best.has(ParameterKind::V);
-    let is_lacking = |entry: &&Entry| match entry.name.measure {
-        _ if entry.role != Role::Typical || !best.is_tabled() => false,
-        Measure::Nothing => lacks_one,
-        Measure::Clearance => !best.has(ParameterKind::CL),
-        measure => measure.is_volume() && !best.has(ParameterKind::V),
-    };
-    let unknown = best.others.iter().find(is_lacking);
-    let entry =
-        best.other(&measures).filter(|entry| is_fitted && entry.unit().is_some()).or(unknown)?;
-    Some(Finding::warning(format!(
-        "The row \"{}\" ({}) is not among the parameters. The model may have a pathway or a \
-         compartment that these values leave out.",
-        entry.label, entry.printed
-    )))
-}
-
-/// A factor of a covariate equation whose meaning was not read. The model lists it as unclear, so
-/// it is only noted, unless the typical value depends on it.
-fn unread_factor(model: &PkModel) -> Option<Finding> {
-    let unread = model.covariates.iter().filter(|effect| effect.reference.is_none());
-    let findings = unread.filter_map(|effect| {
-        let shape = equations(effect.equation.as_ref()?).next().map(|equation| equation.shape());
-        let message = format!(
-            "The equation for {} ({}) has a factor that was not read: {}.",
-            effect.on, effect.evidence.place, effect.covariate
-        );
-        let is_centred = shape == Some(Shape::Centred);
-        Some(if is_centred { Finding::info(message) } else { Finding::warning(message) })
-    });
-    findings.min_by_key(|finding| Reverse(finding.severity))
 }
 
 /// Groups of one study are equally right, and the reviewer picks one. Rival fits are not.

@@ -104,6 +104,10 @@ fn figure_at(text: &str, at: usize) -> Option<Figure> {
     if before.ends_with(|c: char| c.is_alphanumeric() || matches!(c, '*' | '∗' | '.' | '^')) {
         return None;
     }
+    // A further factor of an equation is no value of its own.
+    if text[..at].trim_end().ends_with('×') {
+        return None;
+    }
     if !text[at..].starts_with(char::is_alphabetic) {
         return Figure::at(text, at);
     }

@@ -75,7 +75,7 @@ impl Scaling {
         let mut tabled = Vec::new();
         if let Source::Table(index) = set.source {
             let table = &paper.document.tables[index];
-            let place = Evidence::new("", crate::table::place(table, index));
+            let place = Evidence::new("", table.name(index));
             let texts = table.cells().iter().map(|cell| &cell.text).chain(&table.footnotes);
             tabled.extend(
                 texts

@@ -10,7 +10,6 @@ use crate::{
     measure::Measure,
     model::{Set, Source},
     paper::{Paper, Passage},
-    table,
     terms::{Part, TOPICS, Topic},
     vocabulary::{Match, Matches},
 };
@@ -166,7 +165,7 @@ fn in_footnotes(paper: &Paper<'_>, set: &Set, feature: Topic) -> Option<Evidence
     let table = &paper.document.tables[index];
     let mut clauses = table.footnotes.iter().flat_map(|note| note.as_str().split(';'));
     let clause = clauses.find(|clause| TOPICS.find(clause).has(feature))?;
-    Some(Evidence::new(clause.trim(), table::place(table, index)))
+    Some(Evidence::new(clause.trim(), table.name(index)))
 }
 
 /// "A one-compartment model with Michaelis–Menten elimination described the data."

@@ -119,10 +119,7 @@ impl<'a> Reader<'a> {
                 column: spot.cell.columns.start,
             }),
             page: spot.cell.place.page().or(self.table.place.page()),
-            ..Evidence::new(
-                format!("{label} | {}", spot.printed),
-                super::place(self.table, self.index),
-            )
+            ..Evidence::new(format!("{label} | {}", spot.printed), self.table.name(self.index))
         };
         let mut entry = Entry::new(meaning.label.name.clone(), label, &spot.text, figure, evidence);
         entry.role = role;

@@ -7,8 +7,9 @@ use super::{
     spot::{are_same, joined},
 };
 use crate::{
+    figure::Figure,
     terms::{HEADS, Head},
-    vocabulary::Matches,
+    vocabulary::{Match, Matches},
 };
 
 /// The words that make a column something other than one of estimates.
@@ -52,7 +53,7 @@ fn content(sheet: &Sheet<'_>, at: usize, words: &Matches<Head>) -> Content {
         sheet.rows.iter().filter_map(|row| row.cells[at].as_ref()).filter(|spot| !spot.is_blank())
     };
     let is_mostly = |count: usize| 2 * count > spots().count();
-    let is_interval = |text: &str, figure: &crate::figure::Figure| {
+    let is_interval = |text: &str, figure: &Figure| {
         figure.is_range
             || text.starts_with(['(', '['])
             || text[figure.end..].starts_with([',', ';'])
@@ -60,9 +61,11 @@ fn content(sheet: &Sheet<'_>, at: usize, words: &Matches<Head>) -> Content {
     let figures = || spots().filter_map(|spot| Some((spot.text.as_str(), spot.figure.as_ref()?)));
     let has_values = figures().any(|(text, figure)| !is_interval(text, figure));
 
-    if words.has(Head::Source)
-        && !figures().any(|(text, figure)| text[figure.span.clone()].contains('.'))
-    {
+    // "Reference" also heads the values of a reference product.
+    let is_measured = |(text, figure): (&str, &Figure)| {
+        text[figure.span.clone()].contains('.') || !figure.asides.is_empty()
+    };
+    if words.has(Head::Source) && !figures().any(is_measured) {
         return Content::Sources;
     }
     let title = joined(heads).to_lowercase();
@@ -109,7 +112,7 @@ pub(super) fn lead(head: &str) -> Option<Head> {
     let outside = head.split(['(', '[', '±']).find(|part| part.contains(char::is_alphabetic));
     let outside = outside.unwrap_or(head);
     let words = HEADS.find(outside);
-    let is_lead = |found: &&crate::vocabulary::Match<Head>| match found.term {
+    let is_lead = |found: &&Match<Head>| match found.term {
         // "Group A n = 6" and "Group P" are groups.
         Head::Count => outside.trim().len() == found.span.len(),
         Head::Comparison => found.span.len() > 1 || found.span.start == 0,

@@ -125,8 +125,3 @@ fn read<'a>(index: usize, table: &Table, formulas: impl Fn() -> &'a str) -> Vec<
     }
     series
 }
-
-/// The table as a person would name it.
-pub(crate) fn place(table: &Table, index: usize) -> String {
-    table.label.clone().unwrap_or_else(|| format!("unlabelled table {}", index + 1))
-}

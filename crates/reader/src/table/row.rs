@@ -67,7 +67,7 @@ pub(super) fn meanings<'a, 'f>(
 
 /// Each row's label, with what its cells, the footnotes and the equations add to it.
 fn labels<'f>(sheet: &Sheet<'_>, notes: &str, formulas: impl Fn() -> &'f str) -> Vec<Label> {
-    let stubs: Vec<String> = sheet.rows.iter().map(|row| joined(&row.stub)).collect();
+    let stubs = stubs(sheet);
     let has_first_sigma = stubs.iter().any(|stub| stub.contains("σ1"));
     let has_first_omega = stubs.iter().any(|stub| stub.contains("ω1"));
     let mut labels: Vec<Label> = Vec::new();
@@ -100,6 +100,25 @@ fn labels<'f>(sheet: &Sheet<'_>, notes: &str, formulas: impl Fn() -> &'f str) ->
         labels.iter_mut().for_each(|label| label.bind_theta(&equations));
     }
     labels
+}
+
+/// Each row's stub. "IIV (%)" in a first column also serves the rows below, while that is empty.
+fn stubs(sheet: &Sheet<'_>) -> Vec<String> {
+    let mut carried = None;
+    let stub = |row: &Row<'_>| match &row.stub[..] {
+        [first, ..] if first.cell.columns.start > 0 => {
+            carried.iter().cloned().chain([joined(&row.stub)]).collect::<Vec<_>>().join(" | ")
+        }
+        own => {
+            let first = own.first().filter(|first| own.len() > 1 && first.measure.is_none());
+            let is_random = |text: &String| {
+                Section::named_by(&QUALIFIERS.find(text)).is_some_and(Section::is_random)
+            };
+            carried = first.map(|first| first.text.clone()).filter(is_random);
+            joined(own)
+        }
+    };
+    sheet.rows.iter().map(stub).collect()
 }
 
 /// What the rows above say about the next.
@@ -150,7 +169,11 @@ impl Above {
             label.section().or(is_of_variances.then_some(Section::Variability(Level::Subject)));
         // An unknown measure, such as "Recovery (IU/mL)", still heads its own statistics.
         if section.is_none() && (label.is_named() || label.unit.is_some()) {
-            self.parent = Some(label);
+            // "CL = θ1 × …" may stand between "CL (L/h)" and its thetas.
+            let same = self.parent.take().filter(|above| above.name.measure == label.name.measure);
+            let unit =
+                label.unit.clone().or(same.filter(Label::is_named).and_then(|above| above.unit));
+            self.parent = Some(Label { unit, ..label });
             return;
         }
         let names_a_group = match section {

@@ -11,7 +11,7 @@ const MATRICES: [(&str, &str); 6] = [
 ];
 
 /// The residual errors of ADAPT and Phoenix, which are standard deviations.
-const ERRORS: [(&str, &str); 7] = [
+const ERRORS: [(&str, &str); 8] = [
     ("SD slope", "proportional error SD"),
     ("SD_slope", "proportional error SD"),
     ("SD intercept", "additive error SD"),
@@ -19,6 +19,7 @@ const ERRORS: [(&str, &str); 7] = [
     ("SD_int", "additive error SD"),
     ("CMultStdev", "proportional error SD"),
     ("stdev0", "residual SD"),
+    ("Stdev0", "residual SD"),
 ];
 
 pub(super) fn in_plain_words(stub: String) -> String {
