@@ -112,7 +112,7 @@ fn grid(lines: &[(Role, Line<'_>)]) -> Result<Table, Error> {
         let cell = |field: &str| {
             let (text, place) = verbatim(field, offset);
             offset += field.chars().count() + 1;
-            Cell { text, place, ..Cell::default() }
+            Cell { text, place, indented: field.starts_with(' '), ..Cell::default() }
         };
         line.text.split('\t').map(cell).collect()
     };

@@ -36,6 +36,8 @@ pub struct Cell {
     pub rows: Range<usize>,
     /// The columns that it covers.
     pub columns: Range<usize>,
+    /// Whether it is indented, as the rows under a group's heading often are.
+    pub indented: bool,
     /// Where it is.
     pub place: Place,
 }

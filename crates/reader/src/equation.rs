@@ -128,6 +128,16 @@ impl<'a> Equation<'a> {
             .map(without_open_bracket)
     }
 
+    /// Whether it has `θ_WT`, for the subscript `wt`.
+    pub fn has_theta_named(&self, subscript: &str) -> bool {
+        self.right.split('θ').skip(1).any(|rest| {
+            let mut words = rest.trim_start_matches('_').split(|c: char| !c.is_alphanumeric());
+            words
+                .next()
+                .is_some_and(|word| !word.is_empty() && word.eq_ignore_ascii_case(subscript))
+        })
+    }
+
     /// The numbers of its thetas. The first is the typical value, and the others are effects.
     pub fn thetas(&self) -> impl Iterator<Item = u8> {
         thetas(self.right)

@@ -6,8 +6,8 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::{
-    Covariance, CvFormula, Evidence, Finding, Origin, Parameter, ParameterKind, Population,
-    Printed, Reported, Residual, Simplification, Variability,
+    Covariance, CovariateEffect, CvFormula, Evidence, Finding, Origin, Parameter, ParameterKind,
+    Population, ReferenceWeight, Reported, Residual, Simplification, UnplacedEffect, Variability,
 };
 
 /// All that was read from one paper.
@@ -74,6 +74,9 @@ pub struct PkModel {
     /// Covariate effects, allometric exponents among them.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub covariates: Vec<CovariateEffect>,
+    /// Effects that the table lists without saying what they act on.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub unplaced_effects: Vec<UnplacedEffect>,
     /// Present when the model scales by body weight.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub reference_weight: Option<ReferenceWeight>,
@@ -96,7 +99,14 @@ impl PkModel {
         self.parameters.iter().find(|parameter| parameter.kind() == kind)
     }
 
-    /// The same, to change it.
+    /// The unplaced effects whose coefficients no covariate effect has been given since.
+    pub fn open_effects(&self) -> impl Iterator<Item = &UnplacedEffect> {
+        self.unplaced_effects.iter().filter(|effect| {
+            self.covariates.iter().all(|placed| placed.coefficient != Some(effect.coefficient))
+        })
+    }
+
+    /// The parameter of that kind, to change it.
     pub fn parameter_mut(&mut self, kind: ParameterKind) -> Option<&mut Parameter> {
         self.parameters.iter_mut().find(|parameter| parameter.kind() == kind)
     }
@@ -155,74 +165,6 @@ pub enum Absorption {
     Transit,
     /// By several processes, in parallel or in sequence.
     Combined,
-}
-
-/// How a covariate changes a parameter.
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
-pub struct CovariateEffect {
-    /// The parameter that it changes.
-    pub on: ParameterKind,
-    /// The covariate as the paper names it: `WT`, `eGFR`.
-    pub covariate: String,
-    /// The shape of the relation.
-    pub form: CovariateForm,
-    /// θ in the form's equation.
-    pub coefficient: Option<f64>,
-    /// Whether the coefficient was held constant, as allometric exponents often are.
-    #[serde(default)]
-    pub fixed: bool,
-    /// The covariate's value at which the parameter has its typical value.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub reference: Option<Printed>,
-    /// The equation as printed. It is text for people, and is never run.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub equation: Option<String>,
-    /// Where it is.
-    pub evidence: Evidence,
-}
-
-/// As in `WT on CL: power form, coefficient 0.75, fixed, reference 70 kg`.
-impl fmt::Display for CovariateEffect {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let form = match self.form {
-            CovariateForm::Power => "power",
-            CovariateForm::Linear => "linear",
-            CovariateForm::Exponential => "exponential",
-            CovariateForm::Factor => "factor",
-            CovariateForm::Unclear => "unclear",
-        };
-        write!(f, "{} on {}: {form} form", self.covariate, self.on)?;
-        self.coefficient.iter().try_for_each(|theta| write!(f, ", coefficient {theta}"))?;
-        if self.fixed {
-            f.write_str(", fixed")?;
-        }
-        self.reference.iter().try_for_each(|reference| write!(f, ", reference {reference}"))
-    }
-}
-
-/// The factor by which a covariate x, with coefficient θ, multiplies a typical value.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
-#[serde(rename_all = "snake_case")]
-pub enum CovariateForm {
-    /// (x / reference)^θ.
-    Power,
-    /// 1 + θ · (x − reference); for a category, 1 + θ.
-    Linear,
-    /// exp(θ · (x − reference)); for a category, exp(θ).
-    Exponential,
-    /// θ, for subjects in a category.
-    Factor,
-    /// Another form, or the paper does not say.
-    Unclear,
-}
-
-/// The body weight at which a weight-scaled model has its typical values.
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
-pub struct ReferenceWeight {
-    /// Null when the paper scales by weight but reports no reference. It is never assumed.
-    pub kg: Option<f64>,
-    /// Where the scaling is stated.
-    pub evidence: Evidence,
 }
 
 /// A part of the paper's model that is recorded, but not represented.

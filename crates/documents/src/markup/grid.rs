@@ -59,6 +59,19 @@ fn cell(node: Node<'_>, rows_left: usize, column_names: &[Option<&str>]) -> Cell
         rows: 0..height
             .map_or(1, |height| if height == 0 { rows_left } else { height.min(rows_left) }),
         columns: 0..number("colspan").or_else(named_width).unwrap_or(1),
+        indented: is_indented(node),
         ..Cell::default()
     }
+}
+
+/// Publishers indent with wide or non-breaking spaces, or with a style.
+fn is_indented(node: Node<'_>) -> bool {
+    let start = node.texts().map(str::trim_ascii_start).find(|text| !text.is_empty());
+    let is_styled = |name| {
+        node.attribute(name)
+            .is_some_and(|value: &str| value.contains("indent") || value.contains("padding-left"))
+    };
+    start.is_some_and(|text| text.starts_with(char::is_whitespace))
+        || is_styled("style")
+        || is_styled("class")
 }

@@ -61,6 +61,7 @@ fn a_table_keeps_its_spans_breaks_groups_and_notes() {
     assert_eq!(rows(table)[..2], ["Name|Final|Final", "Name|Value|RSE"]);
     assert_eq!(rows(table)[3], "CL\nExponent|4.2\n0.7|8a");
     assert_eq!(table.cell(3, 2).unwrap().text.marks()[0].kind, MarkKind::Footnote);
+    assert!(table.cell(3, 0).unwrap().indented);
     assert_eq!(
         table.column_heads(2).map(|head| head.text.as_str()).collect::<Vec<_>>(),
         ["Final", "RSE"]

@@ -20,9 +20,9 @@ pub(super) fn simplify(model: &mut PkModel, name: &str) -> Result<Vec<String>, S
             let mut gone: Vec<_> = at_a_size.map(|(kind, basis)| scaling_of(kind, basis)).collect();
             let reference = model.reference_weight.take().filter(|_| gone.is_empty());
             gone.extend(reference.map(|_| "scaling by weight".to_owned()));
-            [gone, remove_effects(model, |_, name| is_size(&column(name)))].concat()
+            [gone, remove_covariates(model, |name| is_size(&column(name)))].concat()
         }
-        "covariates" => remove_effects(model, |_, name| !is_size(&column(name))),
+        "covariates" => remove_covariates(model, |name| !is_size(&column(name))),
         "covariances" => remove_covariances(model, |_| true),
         "iov" => remove_variability(model, |_, level| level == Level::Occasion),
         "variability" => {
@@ -85,6 +85,14 @@ pub(super) fn remove_unsupported(model: &mut PkModel) -> Vec<String> {
 fn remove_features(model: &mut PkModel, goes: impl Fn(FeatureKind) -> bool) -> Vec<String> {
     let gone = model.unsupported.extract_if(.., |feature| goes(feature.kind));
     gone.map(|feature| feature.kind.to_string()).collect()
+}
+
+/// Every effect of some covariates, whether or not it is known what they act on.
+fn remove_covariates(model: &mut PkModel, goes: impl Fn(&str) -> bool) -> Vec<String> {
+    let open = model.open_effects().filter(|effect| goes(&effect.covariate));
+    let open = open.map(|effect| format!("{EFFECT_OF}{}", effect.covariate)).collect();
+    model.unplaced_effects.retain(|effect| !goes(&effect.covariate));
+    [open, remove_effects(model, |_, name| goes(name))].concat()
 }
 
 pub(super) fn remove_effects(

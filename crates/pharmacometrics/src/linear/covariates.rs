@@ -27,6 +27,13 @@ pub(super) fn add(model: &mut LinearModel, paper: &PkModel, obstacles: &mut Obst
             obstacles.add(Concern::Covariate(column), problem, &choices);
         }
     }
+    for effect in paper.open_effects() {
+        let (column, coefficient) = (column(&effect.covariate), effect.coefficient);
+        let problem = format!("It was not found which parameter {} acts on.", effect.evidence);
+        let placed = format!("PARAMETER.{column}=FORM {coefficient} at REFERENCE");
+        let left_out = if is_size(&column) { "simplify=body_size" } else { "simplify=covariates" };
+        obstacles.add(Concern::Covariate(column), problem, &[&placed, left_out]);
+    }
     for typical in &mut model.typical {
         add_body_size(typical, paper, obstacles);
     }

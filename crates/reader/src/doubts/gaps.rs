@@ -22,6 +22,7 @@ pub(super) fn gaps(paper: &Paper<'_>, best: &Set, model: &PkModel) -> Vec<Findin
         lacking_lag(model),
         unnamed_variability(best, model),
         unread_factor(model),
+        unplaced_effects(model),
     ];
     findings.into_iter().flatten().collect()
 }
@@ -106,4 +107,13 @@ fn unnamed_variability(best: &Set, model: &PkModel) -> Option<Finding> {
     let entry = best.others.iter().find(is_unnamed).filter(|_| model.variability.is_empty())?;
     let message = format!("The row \"{}\" does not say which parameter varies.", entry.label);
     Some(Finding::warning(message))
+}
+
+/// The typical values stand without these, but a model file does not.
+fn unplaced_effects(model: &PkModel) -> Option<Finding> {
+    let rows =
+        Vec::from_iter(model.open_effects().map(|effect| format!("\"{}\"", effect.evidence.quote)));
+    let message =
+        format!("It was not found which parameter these effects act on: {}.", rows.join(", "));
+    (!rows.is_empty()).then(|| Finding::info(message))
 }

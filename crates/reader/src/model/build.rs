@@ -19,7 +19,9 @@ pub(crate) fn build(set: &Set, candidates: &Candidates, study: &Study<'_>) -> Pk
     random::add(&mut model, set);
     model.reported = reported(set, candidates);
     study.describe(&mut model, set);
-    if model.analysis == Some(Analysis::Population) {
+    let is_fit = model.analysis == Some(Analysis::Population);
+    model.unplaced_effects = model.open_effects().filter(|_| is_fit).cloned().collect();
+    if is_fit {
         if model.variability.is_empty() {
             random::add_subjects_cv(&mut model, set);
         } else {

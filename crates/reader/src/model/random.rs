@@ -2,7 +2,7 @@
 
 use pk_schemas::{
     Covariance, CovariateEffect, Estimation, Level, ParameterKind, PkModel, Residual, ResidualKind,
-    Scale, Spread, Variability,
+    Scale, Spread, UnplacedEffect, Variability,
 };
 
 use super::Set;
@@ -57,6 +57,10 @@ pub(super) fn add(model: &mut PkModel, set: &Set) {
                 equation: None,
                 evidence,
             }),
+            (Role::Effect(_), None) if entry.name.measure == Measure::Nothing => {
+                let (covariate, coefficient) = (covariate(entry), entry.printed.value);
+                model.unplaced_effects.push(UnplacedEffect { covariate, coefficient, evidence });
+            }
             _ => {}
         }
     }
@@ -73,9 +77,10 @@ fn is_of_another_matrix(error: &Entry, set: &Set) -> bool {
 
 /// The words of an effect's label that name the covariate, in the label's own spelling.
 fn covariate(effect: &Entry) -> String {
-    let (label, variant) = (&effect.label, &effect.name.variant);
+    // The m is what is left of a unit such as m⁻².
+    let (label, variant) = (&effect.label, effect.name.variant.trim_end_matches(" m"));
     let lower = label.to_ascii_lowercase();
-    let spellings = [variant.clone(), variant.replace(' ', "")];
+    let spellings = [variant.to_owned(), variant.replace(' ', "")];
     let in_label =
         spellings.iter().find_map(|words| Some(&label[lower.rfind(words)?..][..words.len()]));
     if variant.is_empty() { label } else { in_label.unwrap_or(variant) }.to_owned()

@@ -1,8 +1,8 @@
 //! Covariate equations, the reference weight, and the paper's formula for CV%.
 
 use pk_schemas::{
-    Basis, CovariateEffect, CovariateForm, CvFormula, Evidence, ParameterKind, PkModel, Printed,
-    ReferenceWeight,
+    Basis, CovariateEffect, CovariateForm, CvFormula, Dimension, Evidence, Kind, ParameterKind,
+    PkModel, Printed, ReferenceWeight, Unit,
 };
 
 use crate::{
@@ -113,6 +113,7 @@ impl Scaling {
         }
         model.reference_weight = self.reference_weight(model);
         self.add_exponents(model);
+        add_renal_reference(model);
     }
 
     /// Adds the stated exponents to the parameters that have no effect of weight yet.
@@ -159,9 +160,15 @@ impl Scaling {
         let is_per_kg = model.parameters.iter().any(|parameter| parameter.per().is_some());
         let in_table = model.parameters.first().and_then(|parameter| {
             let evidence = &parameter.evidence;
-            let mut texts =
-                [&evidence.quote].into_iter().chain(&evidence.caption).chain(&evidence.footnotes);
-            Some((Some(texts.find_map(|text| weight_in_words(text))?), evidence.clone()))
+            let notes = evidence.caption.iter().chain(&evidence.footnotes);
+            let notes = notes.flat_map(|note| sentences(note).map(|sentence| &note[sentence]));
+            let in_label = weight_in_words(&evidence.quote).map(|kg| (Some(kg), evidence.clone()));
+            in_label.or_else(|| {
+                // A note that gives values of its own is working an example.
+                notes.filter(|note| !gives_a_disposition_value(note)).find_map(|note| {
+                    Some((Some(weight_in_words(note)?), Evidence::new(note, &evidence.place)))
+                })
+            })
         });
         let (kg, evidence) =
             in_unit.or(in_equation).or(in_table).or(unreported.filter(|_| !is_per_kg))?;
@@ -269,19 +276,52 @@ fn merge(effects: &mut Vec<CovariateEffect>, term: CovariateEffect) {
 
 /// The weight in "for a 70 kg adult" or "for a typical subject weighing 1.5 kg".
 fn weight_in_words(text: &str) -> Option<f64> {
-    let topics = TOPICS.find(text);
-    topics.iter().filter(|found| found.term == Topic::ReferenceSubject).find_map(|found| {
-        let clause = text[found.span.end..text.floor_char_boundary(found.span.end + WEIGHT_REACH)]
-            .split(". ")
-            .next()?;
-        let mut figures =
-            clause.match_indices(' ').filter_map(|(at, _)| Figure::at(clause, at + 1));
-        let is_weight = |figure: &Figure| {
-            !figure.is_range
-                && figure.unit.as_ref().is_some_and(|unit| &clause[unit.span.clone()] == "kg")
-        };
-        figures.find(is_weight).map(|figure| figure.number.value)
+    let mut sizes = of_reference_subject(text);
+    sizes.find(|size| size.unit.as_deref() == Some("kg")).map(|size| size.value)
+}
+
+/// The values, with their units, that follow words such as "for a typical".
+fn of_reference_subject(text: &str) -> impl Iterator<Item = Printed> {
+    let topics = TOPICS.find(text).to_vec();
+    topics.into_iter().filter(|found| found.term == Topic::ReferenceSubject).flat_map(|found| {
+        let reach = &text[found.span.end..text.floor_char_boundary(found.span.end + WEIGHT_REACH)];
+        values_in(
+            reach
+                .split(". ")
+                .next()
+                .and_then(|clause| clause.split(" | ").next())
+                .unwrap_or_default(),
+        )
     })
+}
+
+fn values_in(text: &str) -> impl Iterator<Item = Printed> {
+    let figures = text.match_indices(' ').filter_map(|(at, _)| Figure::at(text, at + 1));
+    figures
+        .filter(|figure| !figure.is_range)
+        .filter_map(|figure| Some(Printed::new(figure.number.value, &text[figure.unit?.span])))
+}
+
+fn gives_a_disposition_value(note: &str) -> bool {
+    values_in(note).any(|value| {
+        let unit = value.unit.and_then(|unit| unit.parse::<Unit>().ok());
+        unit.is_some_and(|unit| {
+            unit.dimension == Dimension::Volume || matches!(unit.per, Some(Basis::Kilograms(_)))
+        })
+    })
+}
+
+/// "CL for a typical 90 mL/min patient" gives the reference of an effect of renal function.
+fn add_renal_reference(model: &mut PkModel) {
+    let Some(clearance) = model.parameter(ParameterKind::CL) else { return };
+    let is_flow = |value: &Printed| ParameterKind::CL.unit_of(value).is_ok();
+    let reference = of_reference_subject(&clearance.evidence.quote).find(is_flow);
+    let is_renal = |effect: &&mut CovariateEffect| {
+        effect.on == ParameterKind::CL && MEASURES.find(&effect.covariate).has(Measure::Physiology)
+    };
+    if let Some(effect) = model.covariates.iter_mut().find(is_renal) {
+        effect.reference = effect.reference.take().or(reference);
+    }
 }
 
 /// The formula in a footnote that defines CV% by a square root.

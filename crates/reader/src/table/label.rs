@@ -153,6 +153,9 @@ impl Label {
 
     /// Names a theta after the equation that it is in.
     pub fn bind_theta(&mut self, equations: &[Equation<'_>]) {
+        if self.theta.is_none() {
+            return self.bind_named_theta(equations);
+        }
         let has_it = |equation: &&Equation<'_>| equation.thetas().any(|it| Some(it) == self.theta);
         let Some(equation) = equations.iter().find(has_it) else { return };
         if !self.is_named() {
@@ -175,6 +178,21 @@ impl Label {
             Shape::Proportional | Shape::Sum => self.caveat = Some(Caveat::OneTerm),
             Shape::Exponential => self.caveat = Some(Caveat::Transformed),
             Shape::Centred => {}
+        }
+    }
+
+    /// Makes `θ_WT` an effect on the one parameter whose equation has it.
+    fn bind_named_theta(&mut self, equations: &[Equation<'_>]) {
+        let Some(subscript) = self.symbol.strip_prefix('θ').filter(|_| !self.is_named()) else {
+            return;
+        };
+        let subscript = subscript.trim_matches('_').to_owned();
+        let mut users = equations.iter().filter(|equation| equation.has_theta_named(&subscript));
+        if let Some(first) = users.next()
+            && users.all(|other| other.name == first.name)
+        {
+            self.name = Name { variant: subscript.to_lowercase(), ..first.name.clone() };
+            self.is_first_theta = Some(false);
         }
     }
 

@@ -94,7 +94,7 @@ fn labels<'f>(sheet: &Sheet<'_>, notes: &str, formulas: impl Fn() -> &'f str) ->
         }
         labels.push(label);
     }
-    if labels.iter().any(|label| label.theta.is_some()) {
+    if labels.iter().any(|label| label.words.has(Qualifier::Theta)) {
         let text = [&stubs.join("\n").replace('|', "\n"), notes, formulas()].join("\n");
         let equations: Vec<_> = equations(&text).take(MOST_EQUATIONS).collect();
         labels.iter_mut().for_each(|label| label.bind_theta(&equations));
@@ -295,7 +295,10 @@ impl Above {
         }
         if !label.is_named() {
             // `θ_WT` does not say what it acts on, but an equation may.
-            if label.words.has(Qualifier::Theta) && label.unit.is_none() {
+            let is_coefficient = label.words.has_any(&[Qualifier::Theta, Qualifier::Covariate])
+                || label.words.has(Qualifier::Exponent)
+                || self.section == Section::Effects;
+            if is_coefficient && label.parsed_unit().is_none() {
                 return Some(Role::Effect(section::covariate_form(&label.words)));
             }
             // Kept, so that a reviewer hears of a flow or a volume that was not understood.

@@ -1,7 +1,8 @@
 //! Runs the cases in `tests/cases`. A case is `=== name`, a paper in Markdown or JATS, and lines
 //! of `> aspect: expected`. A case that expects no `warning` must raise none.
 
-use pk_schemas::{Extraction, Level, PkModel, Severity};
+use pk_pharmacometrics::{LinearModel, apply_review};
+use pk_schemas::{Extraction, Level, PkModel, Review, Severity};
 use serde_json::json;
 
 use crate::document;
@@ -44,6 +45,21 @@ fn what_is_in_doubt_is_flagged() {
 #[test]
 fn papers_without_a_model() {
     check(include_str!("../cases/none.txt"));
+}
+
+#[test]
+fn an_unplaced_effect_stops_a_model_file_until_a_reviewer_settles_it() {
+    let table = "Table 1. Population model for intravenous doses\n\
+        Parameter\tEstimate\nCL (L/h)\t4\nV (L)\t15\nθ age\t0.3";
+    let draft = pk_reader::read(&document("a.txt", table));
+    let refusal = LinearModel::new(&draft.models[0]).unwrap_err().to_string();
+    assert!(refusal.contains("θ age | 0.3"), "{refusal}");
+
+    for setting in ["CL.AGE=power 0.3 at 40", "simplify=covariates"] {
+        let edit = Review::Edit { choose: None, set: vec![setting.into()], reason: "Seen.".into() };
+        let edited = apply_review(&draft, &edit, "ana").unwrap();
+        assert!(LinearModel::new(&edited.models[0]).is_ok(), "{setting}");
+    }
 }
 
 fn check(cases: &str) {
@@ -136,6 +152,12 @@ fn describe_model(model: &PkModel, aspect: &str) -> Vec<String> {
                 format!("{} {} {} {}", c.on, c.covariate, name(c.form), name(c.coefficient))
             })
             .collect()
+        }
+        "unplaced" => {
+            model.open_effects().map(|e| format!("{} {}", e.covariate, e.coefficient)).collect()
+        }
+        "references" => {
+            model.covariates.iter().flat_map(|c| &c.reference).map(ToString::to_string).collect()
         }
         "reference weight" => model.reference_weight.iter().map(|weight| name(weight.kg)).collect(),
         "reported" => model

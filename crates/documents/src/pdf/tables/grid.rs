@@ -163,6 +163,11 @@ impl Frame<'_> {
         stacks.iter().for_each(|stack| is_taken[stack.rows.start][stack.columns.start] = true);
 
         let mut rows = vec![Vec::new(); row_count];
+        let margin = stacks
+            .iter()
+            .filter(|stack| stack.columns.start == 0)
+            .map(|stack| stack.rect().left)
+            .fold(f32::MAX, f32::min);
         for mut stack in stacks {
             let (row, column) = (stack.rows.start, stack.columns.start);
             stack.columns.end = (column + 1..stack.columns.end)
@@ -173,7 +178,7 @@ impl Frame<'_> {
             is_taken[stack.rows.clone()]
                 .iter_mut()
                 .for_each(|row| row[stack.columns.clone()].fill(true));
-            rows[row].push(self.cell(&stack, vocabulary));
+            rows[row].push(self.cell(&stack, margin, vocabulary));
         }
         for (cells, is_taken) in rows.iter_mut().zip(is_taken) {
             let free = (0..is_taken.len()).filter(|&column| !is_taken[column]);
@@ -184,7 +189,7 @@ impl Frame<'_> {
         rows
     }
 
-    fn cell(self, stack: &Stack<'_>, vocabulary: &Vocabulary) -> Cell {
+    fn cell(self, stack: &Stack<'_>, margin: f32, vocabulary: &Vocabulary) -> Cell {
         // A number under another is a second value, where words only wrap.
         let is_break = |upper: &Run, lower: &Run| {
             stack.columns.start > 0
@@ -195,10 +200,20 @@ impl Frame<'_> {
         if stack.pieces.iter().any(|piece| piece.columns.start > 0 && holds_two_cells(piece)) {
             text.doubt_whole(DoubtKind::UnclearLayout);
         }
+        let first = &stack.pieces[0].run;
+        let is_centred = (stack.rect().centre() - {
+            let (left, right) = self.columns.edges(&stack.columns);
+            left.midpoint(right)
+        })
+        .abs()
+            < 1.5;
         Cell {
             text,
             rows: stack.rows.clone(),
             columns: stack.columns.clone(),
+            indented: stack.columns.start == 0
+                && first.left > margin + 0.4 * first.size
+                && !is_centred,
             place: self.sheet.place(stack.rect()),
         }
     }
