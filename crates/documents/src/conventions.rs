@@ -69,6 +69,8 @@ pub(crate) fn may_be_title(line: &str) -> bool {
     (20..300).contains(&line.len())
         && !line.ends_with(['.', ',', ':', ';'])
         && !line.contains('\t')
+        // A running head has a year, a volume and pages.
+        && line.matches(|c: char| c.is_ascii_digit()).count() < 7
         && table_label(line).is_none()
 }
 

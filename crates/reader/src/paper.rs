@@ -99,16 +99,17 @@ impl<'a> Paper<'a> {
 
     /// Whether it surveys other studies: it says so, or it is long and has no methods or results.
     pub fn is_review(&self) -> bool {
-        let reports = self.has_part(Part::Methods) || self.has_part(Part::Results);
-        // The headings of a PDF may have gone unrecognised.
-        let is_long = self.document.paragraphs.len() > LONGEST_LETTER
-            && self.has_part(Part::Introduction)
-            && self.document.format != Format::Pdf;
+        // The headings of a PDF or a text file may have gone unrecognised.
+        let lacks_results = !self.has_part(Part::Methods)
+            && !self.has_part(Part::Results)
+            && !matches!(self.document.format, Format::Pdf | Format::Text);
+        let is_long =
+            self.document.paragraphs.len() > LONGEST_LETTER && self.has_part(Part::Introduction);
         let kind = self.document.article_type.as_deref().unwrap_or_default();
         TOPICS.find(kind).has(Topic::Review)
             || self.title_topics.has(Topic::Review)
             || self.is_about(Topic::CallsItselfReview)
-            || (!reports && (self.is_about(Topic::Review) || is_long))
+            || (lacks_results && (self.is_about(Topic::Review) || is_long))
     }
 }
 

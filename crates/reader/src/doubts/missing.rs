@@ -44,8 +44,8 @@ pub(super) fn unread_tables(paper: &Paper<'_>, best: Option<&Set>) -> Vec<Findin
     });
     let absent = absent_table(paper, best, may_hold_model).map(|number| {
         Finding::warning(format!(
-            "The text gives PK parameters in Table {number}, but no such table was found in the \
-             file. Another format of the paper may have it."
+            "The text refers to Table {number}, but no such table was found in the file. It may \
+             hold PK parameters, so try another format of the paper."
         ))
     });
     let pages = paper
@@ -77,17 +77,21 @@ fn absent_table<'a>(
     }
     let labels = tables.iter().filter_map(|table| table.label.as_ref()?.rsplit(' ').next());
     let present: HashSet<_> = labels.map(table_number).collect();
-    let absent = paper.own_passages().find_map(|passage| {
+    // Where nothing was found, any table may be the one, and headings may have been missed too.
+    let is_any_wanted = best.is_none() && paper.is_about(Topic::Pharmacokinetics);
+    let absent = paper.passages().find_map(|passage| {
         let text = passage.text();
-        text.match_indices("Table ").find_map(|(at, word)| {
+        let mut references =
+            ["Table ", "Table. ", "TABLE "].iter().flat_map(|word| text.match_indices(word));
+        references.find_map(|(at, word)| {
             let number = table_number(&text[at + word.len()..]);
             if number.is_empty() || present.contains(number) {
                 return None;
             }
-            let sentence = &text[sentence_around(text, at + word.len() + number.len() + 1)];
+            // A caption that has lost its table is described by the words after its label.
+            let sentence = if at == 0 { text } else { &text[sentence_around(text, at)] };
             let is_apart = ["upplement", "dditional", "ppendix", "upporting", "nline"];
-            (sentence.contains("arameter")
-                && may_hold_model(sentence)
+            ((is_any_wanted || (sentence.contains("arameter") && may_hold_model(sentence)))
                 && !is_apart.iter().any(|word| sentence.contains(word)))
             .then_some(number)
         })
@@ -112,8 +116,12 @@ pub(super) fn nothing_found(paper: &Paper<'_>, candidates: &Candidates) -> Optio
         let message =
             format!("The values in \"{}\" were passed over, because {objection}.", set.label());
         let is_whole = set.has(ParameterKind::CL) && set.has(ParameterKind::V);
-        let is_in_doubt =
-            *objection == Objection::NotMeasured && paper.is_about(Topic::Pharmacokinetics);
+        let is_in_doubt = match objection {
+            Objection::NotMeasured => paper.is_about(Topic::Pharmacokinetics),
+            // A review may go on to fit a model of its own.
+            Objection::InReview => set.has_standard_errors(),
+            Objection::Borrowed | Objection::NotPharmacokinetic => false,
+        };
         if (is_whole && is_in_doubt) || claims_a_model(paper) {
             return Some(Finding::warning(message));
         }
