@@ -23,10 +23,11 @@ mod edit;
 mod half_life;
 mod linear;
 pub mod simulation;
+mod spread;
 pub mod write;
 
 pub use checks::derive_and_check;
-pub use column::{SURFACE_AREA, WEIGHT, column};
+pub use column::{SURFACE_AREA, WEIGHT, column, size_of};
 pub use edit::{EditError, SettingError, apply_review};
 pub use half_life::{HalfLives, NoHalfLife, half_lives};
 pub use linear::{LinearModel, Obstacle, Refusal};

@@ -58,6 +58,10 @@ pub struct PkModel {
     pub distribution_half_lives_h: Vec<f64>,
     /// The typical values, at most one of each kind.
     pub parameters: Vec<Parameter>,
+    /// A reviewer's word on whether F multiplies the dose although the values are apparent, as it
+    /// does where it compares one route with another.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub apply_f: Option<bool>,
     /// Variability between subjects and between occasions.
     pub variability: Vec<Variability>,
     /// Covariances between random effects.

@@ -4,6 +4,8 @@ use std::ops::RangeInclusive;
 
 use pk_schemas::{Basis, Finding, Kind, Parameter, ParameterKind, PkModel};
 
+use crate::spread::Relative;
+
 /// Body weights in kg, from a premature infant to a heavy adult, and from a mouse to a horse.
 const HUMAN_WEIGHTS: (f64, f64) = (0.5, 150.0);
 const ANIMAL_WEIGHTS: (f64, f64) = (0.01, 1000.0);
@@ -16,7 +18,19 @@ pub(super) fn check(model: &PkModel) -> Vec<Finding> {
         [magnitude(parameter, is_human), interval(parameter)]
             .map(|finding| finding.map(|finding| finding.about(parameter.kind())))
     };
-    model.parameters.iter().flat_map(check_one).flatten().collect()
+    model.parameters.iter().flat_map(check_one).flatten().chain(spreads(model)).collect()
+}
+
+fn spreads(model: &PkModel) -> impl Iterator<Item = Finding> {
+    let variability = model.variability.iter().filter_map(|effect| {
+        let fault = Relative::Variability.fault(&effect.printed)?;
+        Some(format!("Check the {} on {}: {fault}.", effect.level, effect.on))
+    });
+    let errors = model.residual.iter().filter_map(|term| {
+        let fault = Relative::of_residual(term.kind)?.fault(&term.printed)?;
+        Some(format!("Check the {} residual error: {fault}.", term.kind))
+    });
+    variability.chain(errors).map(Finding::warning)
 }
 
 fn magnitude(parameter: &Parameter, is_human: bool) -> Option<Finding> {

@@ -6,7 +6,7 @@ use pk_schemas::{
 
 use super::SettingError;
 use super::setting::leading_number;
-use super::simplify::remove_effects;
+use super::simplify::{Part, remove_effects};
 use crate::column::{WEIGHT, column};
 
 const FORMS: &str = "power, linear or exponential with a coefficient and a reference, as in `power 0.75 at 70`; \
@@ -39,6 +39,10 @@ impl Relation {
         Ok(Self { form, coefficient: whole_number(coefficient, FORMS)?, reference, fixed })
     }
 
+    pub fn is_that_of(self, effect: &CovariateEffect) -> bool {
+        (effect.form, effect.coefficient) == (self.form, Some(self.coefficient))
+    }
+
     /// The fixed powers of weight for clearances and for volumes.
     pub fn parse_allometry(text: &str) -> Result<[Self; 2], SettingError> {
         let ([flows, volumes, "at", kg] | [flows, volumes, "at", kg, "kg"]) =
@@ -67,7 +71,7 @@ fn whole_number(text: &str, expected: &'static str) -> Result<f64, SettingError>
 }
 
 /// Takes an effect out, and says what went. The covariate may be named by its column.
-pub(super) fn remove(model: &mut PkModel, on: ParameterKind, covariate: &str) -> Vec<String> {
+pub(super) fn remove(model: &mut PkModel, on: ParameterKind, covariate: &str) -> Vec<Part> {
     remove_effects(model, |kind, name| kind == on && column(name) == column(covariate))
 }
 

@@ -5,8 +5,6 @@ mod random;
 mod setting;
 mod simplify;
 
-use std::collections::HashSet;
-
 use pk_schemas::{
     Absorption, Analysis, Evidence, Extraction, Finding, Origin, Parameter, ParameterKind, PkModel,
     Printed, Quantity, Review, Rival, Route, Severity, Simplification, Stage,
@@ -15,11 +13,11 @@ use pk_schemas::{
 pub use setting::SettingError;
 pub(crate) use setting::leading_number;
 use setting::{Change, Setting};
-pub(crate) use simplify::{
-    does_without_effect, scaling_of, simplification_name, unsupported_absorption,
-};
+use simplify::Part;
+pub(crate) use simplify::{does_without_effect, simplification_name, unsupported_absorption};
 
-use crate::derive_and_check;
+use crate::linear::is_f_in_doubt;
+use crate::{column, derive_and_check};
 
 /// Why a decision is refused. A refused decision changes nothing.
 #[derive(Debug, Clone, PartialEq, thiserror::Error)]
@@ -65,7 +63,7 @@ pub fn apply_review(
         return Err(EditError::NoChange);
     }
     let mut editor =
-        Editor { extraction: draft.clone(), by, reason: reason.trim(), named: HashSet::new() };
+        Editor { extraction: draft.clone(), by, reason: reason.trim(), applied: Vec::new() };
     if let Some(number) = *choose {
         editor.choose(number)?;
     }
@@ -81,8 +79,8 @@ struct Editor<'a> {
     extraction: Extraction,
     by: &'a str,
     reason: &'a str,
-    /// What this edit has set so far.
-    named: HashSet<String>,
+    /// This edit's settings so far, each as it was typed.
+    applied: Vec<(String, Setting)>,
 }
 
 impl Editor<'_> {
@@ -107,17 +105,33 @@ impl Editor<'_> {
     }
 
     fn apply(&mut self, text: &str) -> Result<(), SettingError> {
-        let (by, typed) = (self.by, Evidence::new(text, format!("edit by {}", self.by)));
         let setting = Setting::parse(text)?;
-        if setting.sole_name().is_some_and(|name| !self.named.insert(name)) {
+        let name = setting.sole_name();
+        if name.is_some() && self.applied.iter().any(|(_, earlier)| earlier.sole_name() == name) {
             return Err(SettingError::SetTwice);
         }
+        self.change(setting.clone(), Evidence::new(text, format!("edit by {}", self.by)))?;
+        if let Some(model) = self.extraction.models.first()
+            && let Some((undone, _)) = self.applied.iter().find(|(_, s)| s.is_undone_in(model))
+        {
+            return Err(SettingError::Undoes(undone.clone()));
+        }
+        self.applied.push((text.to_owned(), setting));
+        self.record(&format!("set {text}"));
+        Ok(())
+    }
+
+    fn change(&mut self, setting: Setting, typed: Evidence) -> Result<(), SettingError> {
+        let by = self.by;
         match setting {
             Setting::Parameter { kind, marked_apparent, change } => {
                 match change {
                     Change::Set(printed) => self.set(kind, printed, typed),
                     Change::Rival(number) => self.swap_in_rival(kind, number)?,
-                    Change::Remove => remove(self.model(), kind)?,
+                    Change::Remove => {
+                        let gone = remove(self.model(), kind)?;
+                        self.do_without(vec![gone])?;
+                    }
                 }
                 if let Some(parameter) = self.model().parameter_mut(kind) {
                     parameter.apparent |= marked_apparent;
@@ -132,8 +146,18 @@ impl Editor<'_> {
                 }
                 self.extraction.drug = Some(name);
             }
-            Setting::Compartments(count) => set_compartments(self.model(), count),
-            Setting::Route(route) => set_route(self.model(), route),
+            Setting::Compartments(count) => {
+                if let Some(gone) = set_compartments(self.model(), count) {
+                    self.do_without(vec![gone])?;
+                }
+            }
+            Setting::Route(route) => set_route(self.model(), route)?,
+            Setting::ApplyF(applies) => {
+                self.model()
+                    .parameter(ParameterKind::F)
+                    .ok_or(SettingError::Absent(ParameterKind::F))?;
+                self.model().apply_f = Some(applies);
+            }
             Setting::Apparent(apparent) => {
                 for parameter in &mut self.model().parameters {
                     parameter.apparent = apparent && parameter.kind().is_disposition();
@@ -172,20 +196,32 @@ impl Editor<'_> {
                 let gone = covariate::remove(self.model(), on, &covariate);
                 self.do_without(gone)?;
             }
+            Setting::NoUnplacedEffect(of) => {
+                let gone = simplify::remove_unplaced(self.model(), |name| column(name) == of);
+                self.do_without(gone)?;
+            }
             Setting::Allometry(powers) => covariate::set_allometry(self.model(), powers, &typed),
+            Setting::Misread(setting) => {
+                let before = self.model().simplifications.len();
+                self.change(*setting, typed)?;
+                self.model().simplifications.truncate(before);
+            }
         }
-        self.record(&format!("set {text}"));
         Ok(())
     }
 
     /// Whatever is taken out of a paper's model stays on the record, and shows in every export.
-    fn do_without(&mut self, parts: Vec<String>) -> Result<(), SettingError> {
+    fn do_without(&mut self, parts: Vec<Part>) -> Result<(), SettingError> {
         if parts.is_empty() {
             return Err(SettingError::NothingToChange);
         }
         let (by, reason) = (self.by, self.reason);
-        let simplification =
-            |without| Simplification { without, by: by.to_owned(), reason: reason.to_owned() };
+        let simplification = |Part { words, effect }| Simplification {
+            without: words,
+            effect,
+            by: by.to_owned(),
+            reason: reason.to_owned(),
+        };
         self.model().simplifications.extend(parts.into_iter().map(simplification));
         Ok(())
     }
@@ -256,26 +292,34 @@ fn replace_value(parameter: &mut Parameter, printed: Printed, evidence: Evidence
 }
 
 /// Removes a parameter together with the effects on it.
-fn remove(model: &mut PkModel, kind: ParameterKind) -> Result<(), SettingError> {
-    model.parameter(kind).ok_or(SettingError::Absent(kind))?;
+fn remove(model: &mut PkModel, kind: ParameterKind) -> Result<Part, SettingError> {
+    let parameter = model.parameter(kind).ok_or(SettingError::Absent(kind))?;
+    let gone = format!("{} of {}", parameter.name(), parameter.printed());
     model.parameters.retain(|parameter| parameter.kind() != kind);
     model.variability.retain(|variability| variability.on != kind);
     model.covariances.retain(|covariance| !covariance.between.contains(&kind));
     model.covariates.retain(|effect| effect.on != kind);
-    Ok(())
+    Ok(gone.into())
 }
 
-fn set_compartments(model: &mut PkModel, count: Option<u8>) {
-    model.compartments = count;
+/// Fewer compartments are a simplification, even if the values of the others were never read.
+fn set_compartments(model: &mut PkModel, count: Option<u8>) -> Option<Part> {
+    let before = std::mem::replace(&mut model.compartments, count);
     if count.is_some() && model.analysis == Some(Analysis::NonCompartmental) {
         model.analysis = Some(Analysis::Compartmental);
     }
+    let (before, after) = before.zip(count).filter(|(before, after)| after < before)?;
+    Some(format!("{} of its {before} compartments", before - after).into())
 }
 
-fn set_route(model: &mut PkModel, route: Option<Route>) {
+fn set_route(model: &mut PkModel, route: Option<Route>) -> Result<(), SettingError> {
+    if is_f_in_doubt(model) && route != Some(Route::Mixed) {
+        return Err(SettingError::FIsInDoubt);
+    }
     model.route = route;
     let into_a_vein = matches!(model.absorption, Some(Absorption::Bolus | Absorption::Infusion));
     if route != Some(Route::Mixed) && into_a_vein != (route == Some(Route::Iv)) {
         model.absorption = None;
     }
+    Ok(())
 }

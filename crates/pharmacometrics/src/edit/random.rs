@@ -7,7 +7,8 @@ use pk_schemas::{
 
 use super::SettingError;
 use super::setting::{leading_number, parameter_kind};
-use super::simplify::{remove_covariances, remove_residual, remove_variability};
+use super::simplify::{Part, remove_covariances, remove_residual, remove_variability};
+use crate::spread::Relative;
 
 const FORMS: &str = "a number and its scale (variance, sd or cv%; covariance or correlation for a pair), \
     a scale alone, or `none`";
@@ -22,6 +23,7 @@ pub(super) enum Target {
     Residual(ResidualKind),
 }
 
+#[derive(Clone)]
 pub(super) enum Change {
     Set(Spread),
     /// The number stays.
@@ -92,12 +94,36 @@ impl Target {
             (Self::Variability(..) | Self::Residual(_), _) if value <= 0.0 => {
                 Err(SettingError::Value("positive"))
             }
-            _ => Ok(Change::Set(Spread { value, scale, unit })),
+            _ => {
+                let spread = Spread { value, scale, unit };
+                self.check(&spread).map(|()| Change::Set(spread))
+            }
+        }
+    }
+
+    fn check(self, spread: &Spread) -> Result<(), SettingError> {
+        let relative = match self {
+            Self::Unclear | Self::Variability(..) => Some(Relative::Variability),
+            Self::Residual(kind) => Relative::of_residual(kind),
+            Self::Pair(_) => None,
+        };
+        let fault = relative.and_then(|relative| relative.fault(spread));
+        fault.map_or(Ok(()), |fault| Err(SettingError::Implausible(fault)))
+    }
+
+    pub fn is_in(self, model: &PkModel) -> bool {
+        match self {
+            Self::Unclear => true,
+            Self::Variability(on, level) => {
+                model.variability.iter().any(|effect| (effect.on, effect.level) == (on, level))
+            }
+            Self::Pair(pair) => model.covariances.iter().any(|c| is_same_pair(c.between, pair)),
+            Self::Residual(kind) => model.residual.iter().any(|term| term.kind == kind),
         }
     }
 
     /// Takes the effects out, and says what went.
-    pub fn remove(self, model: &mut PkModel) -> Vec<String> {
+    pub fn remove(self, model: &mut PkModel) -> Vec<Part> {
         match self {
             Self::Unclear => Vec::new(),
             Self::Variability(on, level) => {
@@ -157,6 +183,7 @@ impl Target {
         }
         for (printed, evidence) in spreads {
             printed.scale = scale;
+            self.check(printed)?;
             evidence.place += &format!(", scale set by {by}");
         }
         Ok(())

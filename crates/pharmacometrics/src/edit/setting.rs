@@ -1,12 +1,15 @@
 //! The syntax of one setting, such as `CL=0.4 L/h`.
 
-use pk_schemas::{CvFormula, Kind, Number, ParameterKind, Printed, Route, UnitError};
+use pk_schemas::{CvFormula, Kind, Number, ParameterKind, PkModel, Printed, Route, UnitError};
 
 use super::covariate::Relation;
 use super::random::{self, Target};
-use crate::column::column;
+use crate::column::{WEIGHT, column};
+
+const MISREAD: &str = "misread";
 
 /// One change that a reviewer asks for.
+#[derive(Clone)]
 pub(super) enum Setting {
     Parameter {
         kind: ParameterKind,
@@ -17,6 +20,7 @@ pub(super) enum Setting {
     Compartments(Option<u8>),
     Route(Option<Route>),
     Apparent(bool),
+    ApplyF(bool),
     NoUnsupportedFeatures,
     Simplify(String),
     CvFormula(CvFormula),
@@ -27,10 +31,15 @@ pub(super) enum Setting {
         covariate: String,
         relation: Option<Relation>,
     },
+    /// Removes the effects of this column of which it was not found what they act on.
+    NoUnplacedEffect(String),
     Allometry([Relation; 2]),
+    /// What this takes out was never in the paper's model, so nothing is simplified.
+    Misread(Box<Setting>),
 }
 
 /// What is to become of a parameter.
+#[derive(Clone)]
 pub(super) enum Change {
     Set(Printed),
     /// Swap in the rival with this number, counting from 1.
@@ -47,13 +56,25 @@ pub enum SettingError {
     /// Nothing has that name.
     #[error(
         "`{0}` cannot be set; the names are CL, V, Q, Vp, Q2, Vp2, ka, tlag, F, drug, \
-         compartments, route, apparent, unsupported, simplify, cv, allometry, and those like \
+         compartments, route, apparent, apply_F, unsupported, simplify, cv, allometry, and those like \
          IIV.CL, IIV.CL.V, IOV.CL, residual.additive and CL.WT"
     )]
     UnknownName(String),
     /// An earlier setting of the same edit has that name.
     #[error("that name is set twice in this edit; keep the one that is right")]
     SetTwice,
+    /// It takes away what this earlier setting of the same edit put in.
+    #[error("it would undo `{0}` of this edit; leave one of them out, or put it last")]
+    Undoes(String),
+    /// The number cannot have that scale.
+    #[error("{0}; check the number and its scale")]
+    Implausible(String),
+    /// `simplify` has no such name. These are its names.
+    #[error("the value must be one of {0}")]
+    NoSuchPart(String),
+    /// With one route left, nothing would show that F is in doubt.
+    #[error("F may compare the paper's routes, so put apply_F=yes or apply_F=no before this")]
+    FIsInDoubt,
     /// The value is not one of those allowed.
     #[error("the value must be {0}")]
     Value(&'static str),
@@ -89,10 +110,28 @@ impl Setting {
             Self::Compartments(_) => "compartments".into(),
             Self::Route(_) => "route".into(),
             Self::Apparent(_) => "apparent".into(),
+            Self::ApplyF(_) => "apply_F".into(),
+            Self::NoUnplacedEffect(column) => format!("unplaced.{column}"),
+            Self::Misread(setting) => return setting.sole_name(),
             Self::NoUnsupportedFeatures => "unsupported".into(),
             Self::CvFormula(_) => "cv".into(),
             Self::Allometry(_) => "allometry".into(),
         })
+    }
+
+    /// Whether the model lacks what this setting puts in.
+    pub(super) fn is_undone_in(&self, model: &PkModel) -> bool {
+        let effects =
+            |of: String| model.covariates.iter().filter(move |e| column(&e.covariate) == of);
+        match self {
+            Self::Random(target, random::Change::Set(_)) => !target.is_in(model),
+            Self::Covariate { on, covariate, relation: Some(relation) } => {
+                !effects(column(covariate)).any(|e| e.on == *on && relation.is_that_of(e))
+            }
+            Self::Allometry(_) => effects(WEIGHT.to_owned()).next().is_none(),
+            Self::Misread(setting) => setting.is_undone_in(model),
+            _ => false,
+        }
     }
 
     pub(super) fn parse(text: &str) -> Result<Self, SettingError> {
@@ -107,6 +146,17 @@ impl Setting {
         Ok(match (&*name.to_lowercase(), &*value.to_lowercase()) {
             ("drug", _) if value.contains(char::is_control) => return must_be("one line of text"),
             ("drug", _) => Self::Drug(value.to_owned()),
+            (_, lower) if lower.ends_with(MISREAD) => {
+                let right = value
+                    .get(..value.len().saturating_sub(MISREAD.len()))
+                    .unwrap_or_default()
+                    .trim();
+                if right.to_lowercase().ends_with(MISREAD) {
+                    return Err(SettingError::Syntax);
+                }
+                let right = if right.is_empty() { "none" } else { right };
+                Self::Misread(Box::new(Self::parse(&format!("{name}={right}"))?))
+            }
             ("compartments", "none") => Self::Compartments(None),
             ("compartments", count @ ("1" | "2" | "3")) => Self::Compartments(count.parse().ok()),
             ("compartments", _) => return must_be("1, 2, 3 or none"),
@@ -118,9 +168,14 @@ impl Setting {
             ("route", _) => return must_be("iv, oral, other, mixed or none"),
             ("apparent", "yes" | "true") => Self::Apparent(true),
             ("apparent", "no" | "false") => Self::Apparent(false),
-            ("apparent", _) => return must_be("yes or no"),
+            ("apply_f", "yes" | "true") => Self::ApplyF(true),
+            ("apply_f", "no" | "false") => Self::ApplyF(false),
+            ("apparent" | "apply_f", _) => return must_be("yes or no"),
             ("unsupported", "none") => Self::NoUnsupportedFeatures,
             ("unsupported", _) => return must_be("none"),
+            (lower, "none") if let Some(covariate) = lower.strip_prefix("unplaced.") => {
+                Self::NoUnplacedEffect(column(covariate))
+            }
             ("simplify", part) => Self::Simplify(part.replace([' ', '-'], "_")),
             ("cv", "log_normal") => Self::CvFormula(CvFormula::LogNormal),
             ("cv", "approximate") => Self::CvFormula(CvFormula::Approximate),

@@ -4,6 +4,7 @@ use pk_schemas::{Basis, CovariateEffect, CovariateForm, Dimension, ParameterKind
 
 use super::{Concern, Effect, LinearModel, Obstacles, Shape, Typical, Value};
 use crate::column::{SURFACE_AREA, WEIGHT, column, is_size, size_of};
+use crate::edit::does_without_effect;
 
 const MG_PER_KG: f64 = 1e6;
 
@@ -31,46 +32,54 @@ pub(super) fn add(model: &mut LinearModel, paper: &PkModel, obstacles: &mut Obst
         let (column, coefficient) = (column(&effect.covariate), effect.coefficient);
         let problem = format!("It was not found which parameter {} acts on.", effect.evidence);
         let placed = format!("PARAMETER.{column}=FORM {coefficient} at REFERENCE");
-        let left_out = if is_size(&column) { "simplify=body_size" } else { "simplify=covariates" };
-        obstacles.add(Concern::Covariate(column), problem, &[&placed, left_out]);
+        let left_out = format!("unplaced.{column}=none");
+        obstacles.add(Concern::Covariate(column), problem, &[&placed, &left_out]);
     }
     for typical in &mut model.typical {
         add_body_size(typical, paper, obstacles);
     }
+    let Some(weight) = &paper.reference_weight else { return };
     let has_basis = paper.parameters.iter().any(|parameter| parameter.per().is_some());
-
-    if let Some(weight) =
-        paper.reference_weight.as_ref().filter(|_| !has_basis && !has_weight_effect(paper))
-    {
+    if has_effect(paper, is_size) {
+        // With no reference weight, an effect of surface area may be all that the paper meant.
+        if weight.kg.is_some() || has_effect(paper, |column| column == WEIGHT) {
+            doubt_partial_scaling(model, paper, weight.kg, obstacles);
+        }
+    } else if !has_basis {
         no_weight_exponents(weight.kg, obstacles);
     }
-    doubt_partial_scaling(model, paper, obstacles);
 }
 
 /// Weight usually scales all clearances and volumes, so an exponent that is absent may have been missed.
-fn doubt_partial_scaling(model: &LinearModel, paper: &PkModel, obstacles: &mut Obstacles) {
-    let Some(weight) = paper.reference_weight.as_ref().filter(|_| has_weight_effect(paper)) else {
-        return;
-    };
+fn doubt_partial_scaling(
+    model: &LinearModel,
+    paper: &PkModel,
+    kg: Option<f64>,
+    obstacles: &mut Obstacles,
+) {
     let is_unscaled = |&kind: &ParameterKind| {
         kind.is_disposition()
             && paper.parameter(kind).is_some_and(|parameter| parameter.per().is_none())
             && !paper.covariates.iter().any(|e| e.on == kind && is_size(&column(&e.covariate)))
-            && !crate::edit::does_without_effect(paper, kind, WEIGHT)
+            && !does_without_effect(paper, kind, WEIGHT)
     };
-    let kg = weight.kg.map_or("KG".to_owned(), |kg| kg.to_string());
+    let kg = kg.map_or("KG".to_owned(), |kg| kg.to_string());
     for kind in model.typical.iter().map(|typical| typical.kind).filter(is_unscaled) {
-        let problem = format!(
-            "The paper scales by weight, but no exponent was found for {kind}. It is 0 if {kind} is not scaled."
-        );
-        let power = format!("{kind}.{WEIGHT}=power");
-        let choices = [&*format!("{power} EXPONENT at {kg}"), &format!("{power} 0 at {kg} fixed")];
-        obstacles.add(Concern::Covariate(WEIGHT.to_owned()), problem, &choices);
+        let problem = format!("The paper scales by weight, but no exponent was found for {kind}.");
+        no_exponent(&problem, kind, WEIGHT, &kg, obstacles);
     }
 }
 
-fn has_weight_effect(paper: &PkModel) -> bool {
-    paper.covariates.iter().any(|effect| column(&effect.covariate) == WEIGHT)
+/// The choices touch this one parameter, so the exponents that are known stay.
+fn no_exponent(problem: &str, on: ParameterKind, of: &str, size: &str, obstacles: &mut Obstacles) {
+    let power = format!("{on}.{of}=power");
+    let choices = [&*format!("{power} EXPONENT at {size}"), &format!("{power} 0 at {size} fixed")];
+    let problem = format!("{problem} It is 0 if {on} is not scaled.");
+    obstacles.add(Concern::Covariate(of.to_owned()), problem, &choices);
+}
+
+fn has_effect(paper: &PkModel, of: impl Fn(&str) -> bool) -> bool {
+    paper.covariates.iter().any(|effect| of(&column(&effect.covariate)))
 }
 
 fn usable(effect: &CovariateEffect, column: &str, paper: &PkModel) -> Result<Effect, &'static str> {
@@ -158,17 +167,13 @@ fn add_body_size(typical: &mut Typical, paper: &PkModel, obstacles: &mut Obstacl
             reference: 1.0,
             has_reference_subject: false,
         });
-    } else if is_stated
-        || paper.simplifications.iter().any(|s| s.without == crate::edit::scaling_of(kind, basis))
-    {
+    } else if is_stated || does_without_effect(paper, kind, size_column) {
         // The effect is in place, or a reviewer has chosen to do without it.
-    } else if size_column == WEIGHT && kind.is_disposition() && !has_weight_effect(paper) {
+    } else if size_column == WEIGHT && kind.is_disposition() && !has_effect(paper, is_size) {
         no_weight_exponents(Some(size), obstacles);
     } else {
         let problem = format!("{kind} is given for {basis}, but its exponent was not found.");
-        let choices =
-            [&*format!("{kind}.{size_column}=power EXPONENT at {size}"), "simplify=body_size"];
-        obstacles.add(Concern::Covariate(size_column.to_owned()), problem, &choices);
+        no_exponent(&problem, kind, size_column, &size.to_string(), obstacles);
     }
 }
 

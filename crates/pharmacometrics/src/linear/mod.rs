@@ -1,6 +1,7 @@
 //! A model that is complete enough to run, in no particular tool's terms.
 
 mod covariates;
+mod lag;
 mod obstacle;
 mod random;
 mod residual;
@@ -14,6 +15,7 @@ use pk_schemas::{
 };
 pub(crate) use random::{Block, dot};
 pub(crate) use residual::ErrorTerm;
+pub(crate) use structure::is_f_in_doubt;
 
 /// A linear model of one to three compartments, in L and h, with nothing left in doubt.
 ///
@@ -154,6 +156,9 @@ impl LinearModel {
         covariates::add(&mut model, paper, &mut obstacles);
         random::add(&mut model, paper, &mut obstacles);
         residual::add(&mut model, paper, &mut obstacles);
+        if is_needed(&Concern::Nlmixr2) {
+            lag::doubt(&model, paper, &mut obstacles);
+        }
         model.notes.extend(obstacles.refuse_if(is_needed)?);
         Ok(model)
     }

@@ -50,6 +50,9 @@ impl Refusal {
                 legend += &format!("\n  {} is {meaning}.", blank.trim());
             }
         }
+        if settings().any(|setting| setting.ends_with("=none")) {
+            legend += "\n  `none` marks the model as simplified. For what the paper's model does not have, write `misread` instead.";
+        }
         legend
     }
 }

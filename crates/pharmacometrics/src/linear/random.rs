@@ -6,6 +6,7 @@ use pk_schemas::{
 };
 
 use super::{Concern, LinearModel, Obstacles};
+use crate::spread::{self, Relative};
 
 /// Random effects that are correlated with each other, and with no others.
 #[derive(Debug, Clone, PartialEq)]
@@ -109,6 +110,11 @@ fn block_of_one(
             &[&restate, &remove],
         );
     }
+    if let Some(fault) = Relative::Variability.fault(printed) {
+        let problem = format!("The scale of the IIV on {on} is in doubt: {fault}.");
+        offer_scales(&problem, &format!("IIV.{on}"), &[effect], paper, obstacles);
+        return None;
+    }
     match variance(printed, paper) {
         Ok((variance, _)) if !variance.is_normal() => {
             refuse(format!("The IIV on {on} is too extreme."), &[&restate, &remove])
@@ -119,17 +125,54 @@ fn block_of_one(
         }
         Err(Doubt::Formula) => refuse(no_formula(paper), &FORMULAS),
         Err(Doubt::Scale) => {
-            let unclear = paper
-                .variability
-                .iter()
-                .filter(|v| v.level == Level::Subject && v.printed.scale == printed.scale);
-            let list: Vec<_> =
-                unclear.map(|v| format!("{} on {}", v.printed.value, v.on)).collect();
-            let problem = format!("The scale of the IIV is not stated: {}.", list.join(", "));
-            let as_cv = if paper.cv_formula.is_some() { "IIV=cv%" } else { "IIV=cv% & cv=FORMULA" };
-            refuse(problem, &["IIV=variance", "IIV=sd", as_cv, "simplify=variability"])
+            no_scale(effect, paper, obstacles);
+            None
         }
     }
+}
+
+/// One setting serves all the IIV with no scale, if some scale suits them all.
+fn no_scale(effect: &Variability, paper: &PkModel, obstacles: &mut Obstacles) {
+    let is_unclear =
+        |v: &&Variability| v.level == Level::Subject && v.printed.scale == Scale::Unclear;
+    let all: Vec<_> = paper.variability.iter().filter(is_unclear).collect();
+    let (name, effects) = match is_unclear(&effect) && !possible_scales(&all).is_empty() {
+        true => ("IIV".to_owned(), all),
+        false => (format!("IIV.{}", effect.on), vec![effect]),
+    };
+    let list: Vec<_> = effects.iter().map(|v| format!("{} on {}", v.printed.value, v.on)).collect();
+    let problem = format!("The scale of the IIV is not stated: {}.", list.join(", "));
+    offer_scales(&problem, &name, &effects, paper, obstacles);
+}
+
+fn possible_scales(effects: &[&Variability]) -> Vec<Scale> {
+    let values: Vec<_> = effects.iter().map(|effect| effect.printed.value).collect();
+    Relative::Variability.scales(&values)
+}
+
+/// Offers the scales that these effects can have, and shows what each makes of the first.
+fn offer_scales(
+    problem: &str,
+    name: &str,
+    effects: &[&Variability],
+    paper: &PkModel,
+    obstacles: &mut Obstacles,
+) {
+    let scales = possible_scales(effects);
+    let mut choices = scale_choices(name, &scales, paper.cv_formula.is_none());
+    choices.extend(scales.is_empty().then(|| format!("{name}=NUMBER SCALE")));
+    let removals: Vec<_> = effects.iter().map(|effect| format!("IIV.{}=none", effect.on)).collect();
+    choices.push(removals.join(" & "));
+    let problem = format!("{problem} {}.", spread::readings(effects[0].printed.value, &scales));
+    obstacles.add(Concern::Variability, problem, &Vec::from_iter(choices.iter().map(|c| &**c)));
+}
+
+pub(super) fn scale_choices(name: &str, scales: &[Scale], needs_formula: bool) -> Vec<String> {
+    let choice = |&scale: &Scale| {
+        let formula = if needs_formula && scale == Scale::CvPercent { " & cv=FORMULA" } else { "" };
+        Some(format!("{name}={}{formula}", spread::word(scale)?))
+    };
+    scales.iter().filter_map(choice).collect()
 }
 
 /// The largest CV shows how much the choice matters.

@@ -1,11 +1,10 @@
 //! The residual error, as standard deviations.
 
-use pk_schemas::{
-    Dimension, ParameterKind, PkModel, Residual, ResidualKind, Scale, Unit, significant,
-};
+use pk_schemas::{Dimension, PkModel, Residual, ResidualKind, Scale, Unit, significant};
 
 use super::random::{self, FORMULAS, no_formula};
 use super::{Concern, LinearModel, Obstacles};
+use crate::spread::{self, Relative};
 
 /// One term of the error. Its kind is never [`ResidualKind::Unclear`].
 #[derive(Debug, Clone, PartialEq)]
@@ -23,30 +22,8 @@ pub(super) fn add(model: &mut LinearModel, paper: &PkModel, obstacles: &mut Obst
     let has = |kind| model.residual.iter().any(|term| term.kind == kind);
     if has(ResidualKind::Exponential) && model.residual.len() > 1 {
         let problem = "An exponential error cannot be combined with another.";
-        let choices = ["residual.exponential=proportional", "simplify=residual"];
+        let choices = ["residual.exponential=proportional", "residual.exponential=none"];
         obstacles.add(Concern::Residual, problem, &choices);
-    }
-    doubt_varying_lag(model, paper, obstacles);
-}
-
-/// A subject's lag can move up to a sample, whose prediction is then zero. If the error vanishes
-/// with it, FOCEi in nlmixr2 5.0 finds a false optimum there, and reports no fault.
-fn doubt_varying_lag(model: &LinearModel, paper: &PkModel, obstacles: &mut Obstacles) {
-    let has_additive = paper.residual.iter().any(|term| {
-        term.printed.value != 0.0
-            && matches!(term.kind, ResidualKind::Additive | ResidualKind::Unclear)
-    });
-    let Some(only) = model.residual.first().filter(|_| !has_additive) else { return };
-    if model.varying().any(|on| on == ParameterKind::Tlag) {
-        let problem = "nlmixr2 fits IIV on the lag time wrongly unless the error has an additive \
-            part. Add one, such as half the limit of quantification; NONMEM needs no change.";
-        let additive = match only.kind {
-            ResidualKind::Exponential => {
-                "residual.exponential=proportional & residual.additive=NUMBER UNIT sd"
-            }
-            _ => "residual.additive=NUMBER UNIT sd",
-        };
-        obstacles.add(Concern::Nlmixr2, problem, &[additive, "IIV.tlag=none", "simplify=residual"]);
     }
 }
 
@@ -57,12 +34,12 @@ fn convert(
     obstacles: &mut Obstacles,
 ) -> Option<ErrorTerm> {
     let Residual { kind, printed, evidence } = term;
+    let (value, remove) = (printed.value, format!("residual.{kind}=none"));
     let mut refuse = |why: &str, choices: &[&str]| {
         let problem = format!("The {kind} residual error, {printed}, cannot be used: {why}.");
-        obstacles.add(Concern::Residual, problem, &[choices, &["simplify=residual"]].concat());
+        obstacles.add(Concern::Residual, problem, &[choices, &[&remove]].concat());
         None
     };
-    let (value, remove) = (printed.value, format!("residual.{kind}=none"));
     let unit = if *kind == ResidualKind::Additive { " UNIT" } else { "" };
     let scale = match printed.scale {
         Scale::Sd => "sd",
@@ -83,7 +60,7 @@ fn convert(
             );
         }
         _ if value < 0.0 || model.residual.iter().any(|other| other.kind == *kind) => {
-            return refuse("it is negative, or is given twice", &[&restate("NUMBER"), &remove]);
+            return refuse("it is negative, or is given twice", &[&restate("NUMBER")]);
         }
         (ResidualKind::Additive, Scale::CvPercent) => {
             let formula = if paper.cv_formula.is_some() { "" } else { " & cv=FORMULA" };
@@ -95,17 +72,23 @@ fn convert(
         (ResidualKind::Additive, _) if concentration.is_none() => {
             return refuse("it needs a unit of concentration", &[&restate(&value.to_string())]);
         }
-        (_, Scale::Unclear | Scale::Correlation) => {
-            let choices = ["sd", "variance", "cv%"].map(|scale| format!("residual.{kind}={scale}"));
-            let choices = choices.each_ref().map(String::as_str);
-            if *kind == ResidualKind::Additive {
-                return refuse("it may be an SD or a variance", &choices[..2]);
-            }
-            let [as_sd, as_variance] = [value, value.sqrt()].map(|sd| significant(100.0 * sd, 3));
+        (ResidualKind::Additive, Scale::Unclear | Scale::Correlation) => {
+            let as_variance = significant(value.sqrt(), 3);
             let why = format!(
-                "it may be an SD or a variance, and so an error of {as_sd}% or of {as_variance}%"
+                "it may be an SD or a variance, and so an SD of {value} or of {as_variance}"
             );
-            return refuse(&why, &choices);
+            return refuse(&why, &["residual.additive=sd", "residual.additive=variance"]);
+        }
+        (_, Scale::Unclear | Scale::Correlation) => {
+            let (readings, choices) = possible_scales(term, paper);
+            return refuse(&readings, &Vec::from_iter(choices.iter().map(|c| &**c)));
+        }
+        _ if let Some(fault) =
+            Relative::of_residual(*kind).and_then(|error| error.fault(printed)) =>
+        {
+            let (readings, choices) = possible_scales(term, paper);
+            let why = format!("{fault}; {readings}");
+            return refuse(&why, &Vec::from_iter(choices.iter().map(|c| &**c)));
         }
         (_, Scale::Sd) => (value, String::new()),
         (_, Scale::Variance) => (value.sqrt(), String::new()),
@@ -122,7 +105,7 @@ fn convert(
     let concentration = concentration.filter(|_| *kind == ResidualKind::Additive);
     let sd = significant(concentration.map_or(sd, |unit| unit.convert(sd)), 12);
     if !sd.powi(2).is_normal() {
-        return refuse("it is too extreme", &[&restate("NUMBER"), &remove]);
+        return refuse("it is too extreme", &[&restate("NUMBER")]);
     }
     model.concentration = model.concentration.or(concentration.map(|unit| unit.dimension));
     Some(ErrorTerm {
@@ -130,6 +113,16 @@ fn convert(
         sd,
         source: format!("The {kind} error: {printed}, from {evidence}.{how}"),
     })
+}
+
+/// What a relative error is on each scale that it can have, and the settings that choose one.
+fn possible_scales(term: &Residual, paper: &PkModel) -> (String, Vec<String>) {
+    let (name, value) = (format!("residual.{}", term.kind), term.printed.value);
+    let scales = Relative::Error.scales(&[value]);
+    let needs_formula = term.kind == ResidualKind::Exponential && paper.cv_formula.is_none();
+    let mut choices = random::scale_choices(&name, &scales, needs_formula);
+    choices.extend(scales.is_empty().then(|| format!("{name}=NUMBER SCALE")));
+    (spread::readings(value, &scales), choices)
 }
 
 fn concentration_unit(text: &str) -> Option<Unit> {

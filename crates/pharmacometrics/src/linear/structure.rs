@@ -137,31 +137,44 @@ fn add_depot(model: &mut LinearModel, paper: &PkModel, obstacles: &mut Obstacles
                 "The bioavailability was not found, and the values are not marked as apparent.";
             obstacles.add(Structure, problem, &["apparent=yes", "F=NUMBER %"]);
         }
-        (true, bioavailability) => {
-            add_relative_bioavailability(model, paper, bioavailability, obstacles)
-        }
+        (true, _) => add_relative_bioavailability(model, paper, obstacles),
     }
 }
 
-/// Apparent values already hold F, which must not be applied a second time.
+/// Apparent values hold one route's F. With several routes, a tabled F may compare another with it.
+pub(crate) fn is_f_in_doubt(paper: &PkModel) -> bool {
+    paper.route == Some(Route::Mixed)
+        && paper.apply_f.is_none()
+        && paper.parameters.iter().any(|parameter| parameter.apparent)
+        && paper.parameter(F).is_some_and(|f| f.value() != Some(1.0))
+}
+
+/// Apparent values already hold F, which is applied again only on a reviewer's word.
 fn add_relative_bioavailability(
     model: &mut LinearModel,
     paper: &PkModel,
-    bioavailability: Option<&Parameter>,
     obstacles: &mut Obstacles,
 ) {
-    let mut note = "Clearances and volumes are apparent (divided by F), so they hold only for doses into the depot.".to_owned();
-    if let Some(f) = bioavailability.filter(|f| f.value() != Some(1.0)) {
-        note += &format!(" The paper's F of {} is not applied a second time.", f.printed());
-        if paper.route == Some(Route::Mixed) {
+    model.notes.push("Clearances and volumes are apparent (divided by F), so they hold only for doses into the depot.".into());
+    if let Some(f) = paper.parameter(F).filter(|f| f.value() != Some(1.0)) {
+        let named = format!("F of {} (\"{}\")", f.printed(), f.label);
+        if is_f_in_doubt(paper) {
             let problem = format!(
-                "The values are apparent, so F ({}) may be relative to another of the routes.",
-                f.printed()
+                "The values are apparent, so the {named} may be relative to another of the routes. \
+                 For doses by the route that this F belongs to, say yes, which multiplies every \
+                 concentration by it. For the route that it is compared with, say no."
             );
-            obstacles.add(Structure, problem, &["F=1", "apparent=no"]);
+            obstacles.add(Structure, problem, &["apply_F=yes", "apply_F=no"]);
+        }
+        model.notes.push(match paper.apply_f {
+            Some(true) => format!("The relative {named} is applied, so the model is for the route that it belongs to."),
+            Some(false) => format!("The {named} is not applied. If it is relative, the model is for the route that it is compared with."),
+            None => format!("The paper's F of {} is not applied a second time.", f.printed()),
+        });
+        if paper.apply_f == Some(true) {
+            return model.typical.push(typical(paper, F, obstacles));
         }
     }
-    model.notes.push(note);
     if paper.variability.iter().any(|v| v.on == F) || paper.covariates.iter().any(|c| c.on == F) {
         let source = "Relative F: 1 by definition, since the values are apparent.".to_owned();
         let value = Value { number: 1.0, fixed: true, source };

@@ -16,7 +16,7 @@ use self::SimulationError::Invalid;
 use self::curve::Parameters;
 use self::scenario::default_dose;
 use self::subject::Covariates;
-use crate::column::size_of;
+use crate::column::{is_unknown, size_of};
 
 use crate::linear::Concern;
 use crate::{LinearModel, Refusal};
@@ -57,7 +57,10 @@ pub fn simulate(paper: &PkModel, scenario: &Scenario) -> Result<Simulation, Simu
     let covariates = Covariates::new(&scenario.covariates)?;
     let model = LinearModel::as_far_as_needed(paper, |concern| match concern {
         Concern::Structure => true,
-        Concern::Covariate(column) => covariates.departs_from_reference(column, paper),
+        Concern::Covariate(column) => {
+            covariates.departs_from_reference(column, paper)
+                || (is_unknown(column) && covariates.has_idle_size(paper, scenario.dose.as_ref()))
+        }
         Concern::Variability => scenario.population.is_some(),
         Concern::Residual | Concern::Nlmixr2 => false,
     })?;

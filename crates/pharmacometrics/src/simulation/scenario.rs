@@ -3,7 +3,9 @@
 use std::fmt;
 use std::str::FromStr;
 
-use pk_schemas::{Basis, Dimension, Kind, PkModel, Printed, Quantity, ReportedKind, significant};
+use pk_schemas::{
+    Basis, Dimension, Kind, PkModel, Printed, Quantity, ReportedKind, Unit, significant,
+};
 
 use super::SimulationError::{self, Invalid};
 use crate::edit::leading_number;
@@ -82,6 +84,16 @@ impl FromStr for Dose {
     type Err = SimulationError;
 
     fn from_str(text: &str) -> Result<Self, SimulationError> {
+        // `30 mg/kg/day` is seldom a rate of infusion, so the amount is not worked out.
+        let is_time =
+            |part: &str| part.parse().is_ok_and(|unit: Unit| unit.dimension == Dimension::Time);
+        if text.split('/').skip(1).any(is_time) {
+            return Err(Invalid(
+                "this is a rate, but the total amount of each dose is needed: 2 mg/kg/h infused \
+                 for 3 h is 6 mg/kg"
+                    .into(),
+            ));
+        }
         Self::new(&quantity(ReportedKind::Dose, text)?)
             .ok_or_else(|| Invalid("a dose must be positive".into()))
     }

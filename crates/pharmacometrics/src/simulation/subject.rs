@@ -39,6 +39,15 @@ impl Covariates {
         self.0.get(column).is_some_and(|&value| Some(value) != reference)
     }
 
+    /// Whether a body size is given that nothing uses. An effect that was not read may be its own.
+    pub fn has_idle_size(&self, paper: &PkModel, dose: Option<&Dose>) -> bool {
+        let bases = paper.parameters.iter().map(|p| p.per()).chain(dose.map(|dose| dose.per));
+        let sizes = bases.flatten().map(|basis| size_of(basis).0.to_owned());
+        let used: Vec<_> =
+            paper.covariates.iter().map(|e| column(&e.covariate)).chain(sizes).collect();
+        self.0.keys().any(|name| is_size(name) && !used.contains(name))
+    }
+
     /// The amount that this subject gets.
     pub fn amount(&self, dose: &Dose) -> Result<f64, SimulationError> {
         let Some((column, size, exponent)) = dose.per.map(size_of) else { return Ok(dose.amount) };
@@ -58,10 +67,10 @@ impl Covariates {
             notes.push(match columns.contains(&&**name) {
                 true => given_note(name, value),
                 false if dose.per.is_some_and(|per| size_of(per).0 == name) => {
-                    format!("{name} is {value}, which sets only the dose.")
+                    format!("{name} is {value}, which sets the dose. No other effect of it is in this curve.")
                 }
                 false if is_size(name) => {
-                    format!("{name} is {value}, which changes nothing in this model.")
+                    format!("{name} is {value}, but no effect of it is in this curve. Check whether the paper has one.")
                 }
                 false if columns.is_empty() => {
                     return Err(Invalid(format!(

@@ -3,7 +3,7 @@ use pk_schemas::ParameterKind::*;
 use pk_schemas::ReportedKind::{self, Auc, Cmax, Dose, HalfLife, PartialAuc};
 use pk_schemas::{Absorption, Finding, Interval, PkModel, Printed, Reported, Route};
 
-use crate::{alarms, checked, drugamab, model, table};
+use crate::{alarms, checked, drugamab, edited, model, table};
 
 fn reporting(model: PkModel, values: &[(ReportedKind, f64, &str)]) -> PkModel {
     let reported = |&(kind, value, unit)| Reported::new(kind, Printed::new(value, unit), table());
@@ -61,7 +61,10 @@ fn a_value_that_makes_no_sense_is_named() {
     let mut outside = drugamab();
     outside.parameters[0].interval =
         Some(Interval { low: 0.4, high: 0.5, level_percent: None, method: None });
+    let mut slipped = edited(drugamab(), "IIV.CL=0.3 sd");
+    slipped.variability[0].printed.scale = pk_schemas::Scale::CvPercent;
     for (model, words) in [
+        (slipped, "Check the IIV on CL: 0.3 is a spread of about 0.3% as cv%"),
         (outside, "CL is 0.35 L/h, outside its own interval of 0.4 to 0.5."),
         (model(1, &[(CL, -0.4, "L/h"), (V, 4.8, "L")]), "must be positive"),
         (model(1, &[(CL, 0.4, "L"), (V, 4.8, "L")]), "`L` is a unit of volume, not of flow"),

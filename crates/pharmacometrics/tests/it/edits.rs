@@ -88,6 +88,7 @@ fn whatever_is_taken_out_stays_on_the_record() {
         ("simplify=variability", "IIV on CL"),
         ("CL.AGE=none", "the effect of age on CL"),
         ("simplify=covariates", "the effect of age on CL"),
+        ("V=none", "V of 4.8 L"),
     ] {
         let recorded = edited(paper.clone(), setting).simplifications;
         let recorded: Vec<_> = recorded.iter().map(ToString::to_string).collect();
@@ -121,6 +122,10 @@ fn a_bad_decision_says_what_is_wrong() {
         ("allometry=0.75 1", "reference weight"),
         ("cv=usual", "log_normal or approximate"),
         ("simplify=everything", "maturation"),
+        ("simplify=or", "one of absorption, body_size"),
+        ("IIV.CL=0.3 cv%", "0.3% as cv%, which is not plausible"),
+        ("residual.proportional=20 sd", "2000% as sd, which is not plausible"),
+        ("apply_F=yes", "the model has no F"),
         ("simplify=maturation", "no such part"),
         ("compartments=4", "1, 2, 3 or none"),
     ] {
@@ -140,10 +145,57 @@ fn a_name_is_set_only_once_however_it_is_spelt() {
         ["CL=0.4 L/h", "cl/F=4 L/h"],
         ["CL.WT=power 1 at 70", "CL.weight=power 0.75 at 70"],
         ["IIV.CL.V=0.1 correlation", "IIV.V.CL=0.2 correlation"],
+        ["CL.CLcr=power 1 at 90", "CL.creatinine clearance=power 1 at 90"],
+        ["V=none", "V=misread"],
         ["route=iv", "Route=oral"],
     ] {
         let message = edit(&draft, None, &twice).unwrap_err().to_string();
         assert!(message.contains(twice[1]) && message.contains("set twice"), "{message}");
     }
     assert!(edit(&draft, None, &["simplify=variability", "simplify=covariates"]).is_ok());
+}
+
+#[test]
+fn a_smaller_model_is_simplified_unless_the_draft_was_misread() {
+    let two = edited(drugamab(), "compartments=2; Q=1 L/h; Vp=9 L");
+    let left_out = |settings| {
+        let parts = edited(two.clone(), settings).simplifications.into_iter();
+        parts.map(|part| part.without).collect::<Vec<_>>()
+    };
+    assert_eq!(
+        left_out("compartments=1; Q=none; Vp=none"),
+        ["1 of its 2 compartments", "Q of 1 L/h", "Vp of 9 L"]
+    );
+    assert_eq!(left_out("compartments=1 misread; Q=misread; Vp=Misread"), [""; 0]);
+    assert_eq!(edited(two, "Q=misread").parameter(Q), None);
+}
+
+#[test]
+fn an_edit_never_undoes_itself() {
+    let draft = checked(drugamab());
+    for pair in [
+        ["CL.BSA=linear 0.7 at 1.9", "simplify=body_size"],
+        ["allometry=0.75 1 at 70", "simplify=body_size"],
+        ["CL.WT=power 0.6 at 70", "allometry=0.75 1 at 70"],
+        ["CL.age=power 0.6 at 70", "CL=none"],
+        ["IIV.V=0.1 variance", "simplify=variability"],
+    ] {
+        let message = edit(&draft, None, &pair).unwrap_err().to_string();
+        assert!(message.contains(&format!("would undo `{}`", pair[0])), "{message}");
+    }
+    assert!(edit(&draft, None, &["allometry=0.75 1 at 70", "CL.WT=power 0.6 at 70"]).is_ok());
+}
+
+#[test]
+fn another_name_for_a_covariate_replaces_its_effect() {
+    let paper = edited(drugamab(), "CL.CLcr=power 0.5 at 80");
+    let effects = edited(paper, "CL.CRCL=power 0.7 at 90").covariates;
+    assert_eq!(effects.iter().map(|e| e.coefficient).collect::<Vec<_>>(), [Some(0.7)]);
+}
+
+#[test]
+fn a_change_of_route_does_not_hide_a_relative_f() {
+    let draft = checked(edited(drugamab(), "route=mixed; apparent=yes; ka=1 1/h; F=60%"));
+    assert!(edit(&draft, None, &["route=oral"]).unwrap_err().to_string().contains("apply_F=yes"));
+    assert!(edit(&draft, None, &["apply_F=yes", "route=oral"]).is_ok());
 }

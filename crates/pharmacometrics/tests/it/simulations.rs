@@ -1,10 +1,10 @@
 use pk_pharmacometrics::simulation::{
     Administration, Scenario, SimulationError, illustrate, simulate,
 };
-use pk_schemas::PkModel;
+use pk_schemas::{PkModel, UnplacedEffect};
 use proptest::prelude::*;
 
-use crate::{edited, entered};
+use crate::{edited, entered, table};
 
 const IV: &str = "compartments=1; route=iv; CL=2 L/h; V=10 L";
 
@@ -176,4 +176,26 @@ fn a_dose_may_have_a_decimal_comma_unless_it_could_group() {
     let read = |text: &str| text.parse::<pk_pharmacometrics::simulation::Dose>();
     assert_eq!(read("1,5 mg").unwrap().to_string(), "1.5 mg");
     assert!(read("1,500 mg").unwrap_err().to_string().contains("1500 or 1.5"));
+    assert!(read("2 mg/kg/h").unwrap_err().to_string().contains("total amount"));
+}
+
+#[test]
+fn a_relative_f_is_applied_for_its_own_route_only() {
+    let paper = edited(entered(IV), "route=mixed; apparent=yes; ka=0.2 1/h; F=60%");
+    for (setting, share) in [("apply_F=yes", 0.6), ("apply_F=no", 1.0)] {
+        let curve = simulate(&edited(paper.clone(), setting), &grid(5.0, 1.0)).unwrap().typical;
+        assert_near(curve[5], share * 10.0 * (-1.0_f64).exp(), 1e-12);
+    }
+}
+
+#[test]
+fn a_weight_is_not_passed_over_while_an_effect_is_unread() {
+    for covariate in ["weight", "θ7"] {
+        let mut paper = entered(IV);
+        let (covariate, evidence) = (covariate.to_owned(), table());
+        paper.unplaced_effects.push(UnplacedEffect { covariate, coefficient: 1.2, evidence });
+        assert!(simulate(&paper, &grid(1.0, 1.0)).is_ok());
+        let heavy = simulate(&paper, &weighing(100.0, grid(1.0, 1.0)));
+        assert!(matches!(heavy, Err(SimulationError::Model(_))), "{heavy:?}");
+    }
 }

@@ -3,6 +3,7 @@ use pk_pharmacometrics::{LinearModel, column};
 use pk_schemas::ParameterKind::*;
 use pk_schemas::{
     Absorption, CovariateForm, Feature, FeatureKind, PkModel, ReferenceWeight, ResidualKind, Scale,
+    UnplacedEffect,
 };
 use proptest::prelude::*;
 
@@ -142,6 +143,27 @@ fn every_doubt_is_refused_and_each_choice_offered_settles_it() {
         ),
         (oral("tlag=1 h; IIV.tlag=0.1 variance; residual.exponential=0.2 sd"), "on the lag"),
         (oral("tlag=1 h; IIV.tlag=0.1 variance; residual.proportional=0.2 sd"), "on the lag"),
+        (
+            oral(
+                "tlag=1 h; IIV.tlag=0.1 variance; residual.proportional=0.2 sd; residual.additive=0.1 ng/mL sd",
+            ),
+            "on the lag",
+        ),
+        (
+            changed("IIV.CL=30%", |m| m.variability[0].printed.scale = Scale::Variance),
+            "not plausible",
+        ),
+        (
+            changed("residual.exponential=30%", |m| m.residual[0].printed.scale = Scale::Sd),
+            "not plausible",
+        ),
+        (
+            changed("drug=x", |m| {
+                let (covariate, evidence) = ("θ smoker".into(), table());
+                m.unplaced_effects.push(UnplacedEffect { covariate, coefficient: 1.3, evidence })
+            }),
+            "which parameter",
+        ),
         (oral("apparent=no"), "bioavailability was not found"),
         (oral("route=mixed; F=65%"), "may be relative"),
         (oral("compartments=none; Q=1 L/h; Vp=9 L"), "number of compartments"),
@@ -149,7 +171,7 @@ fn every_doubt_is_refused_and_each_choice_offered_settles_it() {
             changed("residual.proportional=20%", |m| m.residual[0].kind = ResidualKind::Additive),
             "log scale",
         ),
-        (oral("ka=none"), "ka was not found"),
+        (oral("ka=misread"), "ka was not found"),
         (oral("CL=5 L/h/70 kg"), "exponents of weight"),
         (
             changed("CL.WT=power 0.75 at 70", |m| {
@@ -176,7 +198,7 @@ fn every_doubt_is_refused_and_each_choice_offered_settles_it() {
             changed("residual.proportional=0.2 sd", |m| {
                 m.residual[0].printed.scale = Scale::Unclear
             }),
-            "an SD or a variance",
+            "44.7% as variance, or 20% as sd",
         ),
         (
             changed("residual.proportional=0.2 sd", |m| {
@@ -200,6 +222,7 @@ fn every_doubt_is_refused_and_each_choice_offered_settles_it() {
         ),
     ];
     let blanks = [
+        ("PARAMETER", "CL"),
         ("NUMBER", "0.5"),
         ("CL_EXPONENT", "0.75"),
         ("V_EXPONENT", "1"),
@@ -230,6 +253,43 @@ fn every_doubt_is_refused_and_each_choice_offered_settles_it() {
     }
 }
 
+fn choices(paper: &PkModel) -> Vec<String> {
+    let obstacles = LinearModel::new(paper).unwrap_err().0;
+    obstacles.iter().flat_map(|obstacle| &obstacle.choices).map(|c| c.join(" & ")).collect()
+}
+
+#[test]
+fn only_the_scales_that_a_number_can_have_are_offered() {
+    let unclear = |settings| {
+        let mut paper = edited(oral("cv=log_normal"), settings);
+        paper.variability.iter_mut().for_each(|effect| effect.printed.scale = Scale::Unclear);
+        paper.residual.iter_mut().for_each(|term| term.printed.scale = Scale::Unclear);
+        choices(&paper)
+    };
+    assert_eq!(
+        unclear("residual.proportional=64%"),
+        ["residual.proportional=cv%", "residual.proportional=none"]
+    );
+    assert_eq!(
+        unclear("IIV.CL=0.3 sd; IIV.V=2 sd"),
+        ["IIV=variance", "IIV=sd", "IIV.CL=none & IIV.V=none"]
+    );
+    assert_eq!(
+        unclear("IIV.CL=0.3 sd; IIV.V=45%"),
+        ["IIV.CL=variance", "IIV.CL=sd", "IIV.CL=none", "IIV.V=cv%", "IIV.V=none"]
+    );
+}
+
+#[test]
+fn a_doubt_about_size_is_settled_without_losing_what_is_known() {
+    let mut vague = entered(ORAL);
+    vague.reference_weight = Some(ReferenceWeight { kg: None, evidence: table() });
+    assert_writes(&edited(vague, "CL.BSA=linear 0.7 at 1.9"), &["cl.BSA <- 0.7"]);
+
+    let partly = oral("CL=5 L/h/70 kg; V=50 L/70 kg; CL.WT=power 0.75 at 70");
+    assert_eq!(choices(&partly), ["V.WT=power EXPONENT at 70", "V.WT=power 0 at 70 fixed"]);
+}
+
 #[test]
 fn a_doubt_shows_what_depends_on_it_and_what_to_type() {
     let shown = LinearModel::new(&oral("IIV.CL=20%; IIV.V=50%")).unwrap_err().0[0].to_string();
@@ -240,8 +300,8 @@ fn a_doubt_shows_what_depends_on_it_and_what_to_type() {
 #[test]
 fn covariates_that_differ_get_columns_that_differ() {
     assert_eq!(
-        ["eGFR", "body weight", "time", "birth weight"].map(column),
-        ["EGFR", "WT", "COV_TIME", "COV_BIRTH_WEIGHT"]
+        ["eGFR", "body weight", "time", "birth weight", "fat-free mass", "CLcr"].map(column),
+        ["EGFR", "WT", "COV_TIME", "COV_BIRTH_WEIGHT", "FFM", "CRCL"]
     );
     for [a, b] in [
         ["age < 2", "age > 2"],
