@@ -181,6 +181,21 @@ fn a_server_that_a_folder_names_gets_nothing_until_it_is_trusted() {
 }
 
 #[test]
+fn a_dotenv_may_be_written_for_cmd_or_shared_with_other_tools() {
+    for text in [
+        "set \"LLM_MODEL=ollama:a\"",
+        "SET \"OTHER=C:\\My Files\\\"\r\nSET \"LLM_MODEL=ollama:a\"",
+        "PEM=\"-----BEGIN KEY-----\nQUJD==\n-----END KEY-----\"\nLLM_MODEL=\"ollama:a\"",
+        "export ACCOUNT='{\n  \"client_id\": \"a=b\"\n}' # JSON\nLLM_MODEL=ollama:a",
+        "GREETING=\"say \\\"good day\\\" twice\"\nLLM_MODEL=ollama:a",
+    ] {
+        assert_eq!(User::new().dotenv(text).models(Role::Agent), "ollama:a", "{text}");
+    }
+    let stray = User::new().dotenv("OTHER=\"s3cret\nLLM_MODEL=\"ollama:a\"");
+    stray.is_told(&["line 1 opens a quote that is never closed"]);
+}
+
+#[test]
 fn a_virtual_environment_named_dotenv_is_ignored() {
     let user = User::new();
     fs::create_dir(user.root.path().join("work/.env")).unwrap();

@@ -7,11 +7,6 @@ use super::decimals::number;
 use super::rows::Row;
 use super::table::Table;
 
-/// Names for the length of an infusion that no engine reads.
-const INFUSION_TIMES: [&str; 5] = ["TINF", "T_INF", "INFDUR", "INF_DUR", "INFTIME"];
-/// Names for a mark on values below the limit of quantification that no engine reads.
-const BELOW_LIMIT: [&str; 5] = ["BLQ", "BQL", "BLOQ", "BLLOQ", "BLQFL"];
-
 /// What happens on a row.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Kind {
@@ -33,6 +28,8 @@ pub(crate) struct Event {
     pub time: Option<f64>,
     pub amount: f64,
     pub additional_doses: f64,
+    /// Whether `ADDL` or `SS` makes it stand for several doses.
+    pub repeats: bool,
     pub is_infusion: bool,
     /// A `RATE` of -1 or -2 leaves the rate or the duration to the model.
     pub has_modelled_rate: bool,
@@ -146,13 +143,9 @@ impl Cells<'_> {
             self.error("MDV must be 0 or 1.");
         }
         self.check_codes();
-        let is_censored = kind == Kind::Observation && self.is_censored();
+        let is_censored =
+            kind == Kind::Observation && self.number("CENS").is_some_and(|code| code != 0.0);
         if is_dose {
-            if !is_infusion && let Some(name) = self.flag_among(&INFUSION_TIMES) {
-                self.error(format!(
-                    "{name} is not read, so this infusion would be a bolus. Name the column DUR, in the unit of TIME."
-                ));
-            }
             if steady_state != 0.0 && amount > 0.0 && interval <= 0.0 {
                 self.error("SS asks for a steady state, but II gives no interval.");
             }
@@ -176,6 +169,7 @@ impl Cells<'_> {
             time: self.number("TIME"),
             amount,
             additional_doses,
+            repeats: additional_doses > 0.0 || steady_state != 0.0,
             is_infusion,
             has_modelled_rate: rate < 0.0,
             value: value.unwrap_or(0.0),
@@ -209,28 +203,6 @@ impl Cells<'_> {
         check("ADDL", "a whole number, 0 or more", |doses| doses >= 0.0 && doses.fract() == 0.0);
         check("SS", "0, 1, 2 or 3", |code| [0.0, 1.0, 2.0, 3.0].contains(&code));
         check("CENS", "0, 1 or -1", |code| [0.0, 1.0, -1.0].contains(&code));
-    }
-
-    /// Only `CENS` tells an engine that a value is a limit, so any other mark alone is an error.
-    fn is_censored(&mut self) -> bool {
-        let is_censored = self.number("CENS").is_some_and(|code| code != 0.0);
-        if !is_censored && let Some(name) = self.flag_among(&BELOW_LIMIT) {
-            self.error(format!(
-                "{name} marks it, but its DV would be fitted as a measurement. Set MDV to 1, or \
-                 set CENS to 1 with the limit in DV."
-            ));
-        }
-        is_censored
-    }
-
-    /// The first of these columns that holds anything but zero or a no.
-    fn flag_among(&self, names: &[&'static str]) -> Option<&'static str> {
-        let is_no = |text: &str| {
-            number(text) == Some(0.0)
-                || ["N", "NO", "F", "FALSE"].iter().any(|no| text.eq_ignore_ascii_case(no))
-        };
-        let text = |name| self.table.text(self.row, self.table.column(name)?);
-        names.iter().copied().find(|&name| text(name).is_some_and(|text| !is_no(&text)))
     }
 
     /// Only an infusion at steady state needs no amount.

@@ -1,6 +1,7 @@
 //! Finding the row that names the columns, and reading its names.
 
-use std::collections::BTreeSet;
+use std::collections::HashSet;
+use std::num::NonZeroU32;
 
 use anyhow::{Result, ensure};
 use csv::StringRecord;
@@ -12,6 +13,8 @@ use super::rows::Row;
 pub(super) const NO_HEADER: &str =
     "no row names the columns: a header with ID, TIME, AMT and DV is needed";
 pub(super) const MOST_ROWS_ABOVE: usize = 100;
+/// The name given to the first column of a file from R, which numbers its rows.
+pub(super) const ROW_NAMES: &str = "ROW_NAME";
 const MOST_COLUMNS: usize = 1000;
 /// The columns by which a header is known, each with the names that can stand in for it.
 /// `DOSE` is no name for `AMT`, since it is usually repeated on every row.
@@ -46,11 +49,23 @@ fn plain_name(cell: &str) -> String {
     name.trim().to_uppercase().replace(|c: char| !c.is_ascii_alphanumeric(), "_")
 }
 
-pub(super) fn names(
-    header: &Row,
+/// `min` in `DUR (min)`.
+fn unit_in(head: &str) -> &str {
+    head.split(['(', '[']).nth(1).and_then(|rest| rest.split([')', ']']).next()).unwrap_or_default()
+}
+
+/// Whether each row starts with a number of its own, from 1 up.
+fn is_numbered(rows: &[Row]) -> bool {
+    let mut seen = HashSet::new();
+    rows.iter().all(|row| row.cells[0].parse::<NonZeroU32>().is_ok_and(|name| seen.insert(name)))
+}
+
+/// Each column's name, and what its head gives in brackets.
+pub(super) fn names_and_units<'a>(
+    header: &'a Row,
     rows: &[Row],
     problems: &mut Vec<Problem>,
-) -> Result<Vec<String>> {
+) -> Result<(Vec<String>, Vec<&'a str>)> {
     ensure!(header.cells.len() <= MOST_COLUMNS, "it has more than {MOST_COLUMNS} columns");
     let mut heads: Vec<_> = header.cells.iter().collect();
     let is_unused = |column| rows.iter().all(|row| row.cells.get(column).is_none_or(str::is_empty));
@@ -61,6 +76,15 @@ pub(super) fn names(
     if heads.first() == Some(&"#") && rows.iter().all(|row| row.cells.len() != heads.len()) {
         heads.remove(0);
     }
+    if is_numbered(rows) {
+        // R's `write.csv` gives its row names an empty head, and `write.table` none.
+        let has_one_more = |row: &Row| row.cells.len() == header.cells.len() + 1;
+        if heads.first() == Some(&"") {
+            heads[0] = ROW_NAMES;
+        } else if rows.iter().all(has_one_more) && !is_unused(header.cells.len()) {
+            heads.insert(0, ROW_NAMES);
+        }
+    }
     let mut names: Vec<_> = heads.iter().map(|head| plain_name(head)).collect();
     for (key, others) in KEY_COLUMNS {
         if !names.iter().any(|name| name == key)
@@ -69,8 +93,8 @@ pub(super) fn names(
             *name = key.to_owned();
         }
     }
-    let mut seen = BTreeSet::new();
-    for (column, (name, head)) in names.iter_mut().zip(heads).enumerate() {
+    let mut seen = HashSet::new();
+    for (column, (name, head)) in names.iter_mut().zip(&heads).enumerate() {
         if name.is_empty() {
             *name = format!("COLUMN{}", column + 1);
         } else if !head.trim_start_matches(['#', '@']).eq_ignore_ascii_case(name) {
@@ -78,5 +102,5 @@ pub(super) fn names(
         }
         ensure!(seen.insert(name.clone()), "two columns are named {name}: rename one");
     }
-    Ok(names)
+    Ok((names, heads.into_iter().map(unit_in).collect()))
 }

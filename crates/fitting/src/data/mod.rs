@@ -12,6 +12,8 @@ mod summary;
 mod table;
 #[cfg(test)]
 mod tests;
+mod units;
+mod unread;
 
 use std::collections::HashSet;
 use std::fs;
@@ -23,6 +25,7 @@ use decimals::number;
 pub(crate) use events::{Event, Kind};
 pub use summary::{Column, Evid, Problem, Summary};
 use table::Table;
+pub(crate) use unread::ROUTES;
 
 const MOST_BYTES: u64 = 100 << 20;
 
@@ -57,7 +60,9 @@ impl DataSet {
         let mut problems = Vec::new();
         let table = Table::parse(bytes, &mut problems)?;
         checks::spelling(&table, &mut problems);
+        units::check(&table, &mut problems);
         let events = events::read(&table, &mut problems);
+        unread::check(&table, &events, &mut problems);
         checks::subjects(&events, &mut problems);
         problems.extend(checks::dates(&table, &events));
         let summary = Summary::new(&table, &events, problems);
@@ -124,19 +129,26 @@ impl DataSet {
 
     /// Whether rows of this kind differ in a column, be it of numbers or of words.
     pub(crate) fn varies(&self, name: &str, kind: Kind) -> bool {
-        let Some(column) = self.table.column(name) else { return false };
-        let rows = self.table.rows.iter().zip(&self.events).filter(|(_, event)| event.kind == kind);
-        let values = rows.map(|(row, _)| {
-            let text = self.table.text(row, column)?;
-            Some(number(&text).map_or_else(|| text.into_owned(), |value| value.to_string()))
-        });
-        values.collect::<HashSet<_>>().len() > 1
+        self.values(name, kind).collect::<HashSet<_>>().len() > 1
     }
 
-    /// A column of comment marks has done its work, and `EVID` and `MDV` are written afresh.
+    /// A column's cells on rows of this kind, with equal numbers spelt alike.
+    pub(crate) fn values(&self, name: &str, kind: Kind) -> impl Iterator<Item = Option<String>> {
+        let column = self.table.column(name);
+        let rows = self.table.rows.iter().zip(&self.events);
+        rows.filter(move |(_, event)| event.kind == kind).map(move |(row, _)| {
+            let text = self.table.text(row, column?)?;
+            Some(number(&text).map_or_else(|| text.into_owned(), |value| value.to_string()))
+        })
+    }
+
+    /// Comment marks and row names have done their work, and `EVID` and `MDV` are written afresh.
     fn kept_columns(&self) -> Vec<usize> {
         let is_kept = |&column: &usize| {
-            !matches!((column, &*self.table.names[column]), (0, "C") | (_, "EVID" | "MDV"))
+            !matches!(
+                (column, &*self.table.names[column]),
+                (0, "C" | header::ROW_NAMES) | (_, "EVID" | "MDV")
+            )
         };
         (0..self.table.names.len()).filter(is_kept).collect()
     }

@@ -17,6 +17,8 @@ const MISSING: [&str; 7] = ["", ".", "NA", "N/A", "#N/A", "NaN", "NULL"];
 pub(super) struct Table {
     /// In upper case, and all different.
     pub names: Vec<String>,
+    /// The units that the header and a row of units state, each with its column.
+    units: Vec<(usize, String)>,
     /// Each has a cell for every name.
     pub rows: Vec<Row>,
     pub comment_rows: usize,
@@ -29,10 +31,13 @@ impl Table {
         let at = header::find(&rows).context(NO_HEADER)?;
         let header = rows.drain(..=at).next_back().context(NO_HEADER)?;
         rows.retain(|row| !row.cells.iter().all(str::is_empty));
-        let names = header::names(&header, &rows, problems)?;
+        let (names, in_header) = header::names_and_units(&header, &rows, problems)?;
+        let mut units = stated_units(in_header);
         if rows.first().is_some_and(|first| first.gives_units(&names)) {
             let message = "It is skipped as a row of units. No unit is converted.";
-            problems.push(Problem::info(message).at(rows.remove(0).number));
+            let row = rows.remove(0);
+            problems.push(Problem::info(message).at(row.number));
+            units.extend(stated_units(&row.cells));
         }
 
         let c_is_a_mark = c_is_a_mark(&header, &rows);
@@ -46,11 +51,16 @@ impl Table {
             !is_comment && row.fits(names.len(), problems)
         });
         let decimals = Decimals::of(&names, &rows, separator);
-        Ok(Self { names, rows, comment_rows, decimals })
+        Ok(Self { names, units, rows, comment_rows, decimals })
     }
 
     pub fn column(&self, name: &str) -> Option<usize> {
         self.names.iter().position(|known| known == name)
+    }
+
+    pub fn units_of(&self, name: &str) -> impl Iterator<Item = &str> {
+        let column = self.column(name);
+        self.units.iter().filter(move |(at, _)| Some(*at) == column).map(|(_, unit)| &**unit)
     }
 
     /// A cell's text, with a decimal point if it is a number. Nothing if it is missing.
@@ -99,6 +109,16 @@ impl Row {
         }
         fits
     }
+}
+
+fn stated_units<'a>(cells: impl IntoIterator<Item = &'a str>) -> Vec<(usize, String)> {
+    let units = cells.into_iter().map(|cell| cell.trim_matches(['(', ')', '[', ']', ' ']));
+    let is_stated = |unit: &str| unit.contains(char::is_alphabetic) && !is_missing(unit);
+    units
+        .enumerate()
+        .filter(|(_, unit)| is_stated(unit))
+        .map(|(at, unit)| (at, unit.into()))
+        .collect()
 }
 
 fn is_missing(cell: &str) -> bool {

@@ -1,3 +1,5 @@
+use std::io::{self, Cursor, Write as _};
+
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
 use rust_xlsxwriter::{Format, Workbook, XlsxError};
@@ -41,6 +43,8 @@ fn every_way_of_saving_gives_the_same_clean_copy() {
         format!("sep=;\n{european}"),
         CLEAN.replace("DV\n", "DV\n,h,mg,(µg/L)\n"),
         CLEAN.replace(",100,", ",\u{a0}100\u{a0},"),
+        "\"ID\" \"TIME\" \"AMT\" \"DV\"\n\"1\" 1 0 100 NA\n\"2\" 1 1.5 NA 2.25\n\"7\" 2 0 50 NA\n\"4\" 2 2 NA 1.125".into(),
+        "\"\",ID,TIME,AMT,DV\n1,1,0,100,NA\n2,1,1.5,NA,2.25\n3,2,0,50,NA\n4,2,2,NA,1.125".into(),
         european,
         marked.to_owned(),
     ] {
@@ -110,6 +114,89 @@ fn a_workbook_hides_no_doubt() {
     };
     assert!(with_second_sheet(false).contains("both hold a data set"));
     assert_eq!(with_second_sheet(true), "");
+}
+
+#[test]
+fn a_formula_that_was_never_calculated_is_no_missing_value() -> Result<()> {
+    let mut workbook = Workbook::new();
+    let sheet = workbook.add_worksheet().write_row(0, 0, ["ID", "TIME", "DV", "AMT"])?;
+    sheet.write_row(1, 0, [1, 1, 5])?.write_formula(1, 3, "=2*50")?;
+
+    // The writer always gives a result, so it is taken out afterwards.
+    let mut saved = zip::ZipArchive::new(Cursor::new(workbook.save_to_buffer()?))?;
+    let mut bare = zip::ZipWriter::new(Cursor::new(Vec::new()));
+    for index in 0..saved.len() {
+        let part = saved.by_index(index)?;
+        bare.start_file(part.name()?, zip::write::SimpleFileOptions::default())?;
+        bare.write_all(io::read_to_string(part)?.replace("</f><v>0</v>", "</f><v/>").as_bytes())?;
+    }
+    let data = DataSet::parse(bare.finish()?.get_ref())?;
+    let error = data.summary.error().map(Problem::to_string).unwrap_or_default();
+    assert!(error.starts_with("Row 2: AMT is `(a formula that was never calculated)`"), "{error}");
+    Ok(())
+}
+
+/// The warnings and errors about a dose and three samples, with one more column.
+fn alarms(heads: &str, on_dose: &str, [a, b, c]: [&str; 3]) -> String {
+    let text = format!("{heads}\n1,0,9,.,{on_dose}\n1,1,.,8,{a}\n1,2,.,4,{b}\n1,3,.,2,{c}");
+    let problems = parse(&text).summary.problems.into_iter();
+    let alarms = problems.filter(|problem| problem.severity > pk_schemas::Severity::Info);
+    alarms.map(|problem| format!("{}: {problem}", problem.severity)).collect()
+}
+
+#[test]
+fn stated_units_must_agree() {
+    for (heads, expected) in [
+        ("ID,Time (h),AMT (mg),DV,DUR (min)", "error: DUR is in min, but TIME is in h"),
+        ("ID,TIME,AMT,DV,DUR\n,days,mg,-,(h)", "error: DUR is in h, but TIME is in days"),
+        ("ID,TIME,AMT,DV,DUR [in minutes]", "error: DUR is in in minutes, but TIME has no"),
+        ("ID,TIME (Std),AMT,DV,DUR (Minuten)", "error: DUR is in Minuten"),
+        ("ID,TIME (h),AMT (mg),DV,RATE (mg/min)", "error: RATE is in mg/min, but TIME"),
+        ("ID,TIME (h),AMT (mg),DV,RATE (µg/h)", "error: RATE is in µg/h, but must"),
+        ("ID,TIME (h),AMT (mg),DV,RATE (mg/kg/h)", "error: RATE is in mg/kg/h, but must"),
+        ("ID,TIME,AMT,DV,RATE (mL/h)", "error: RATE is in mL/h, but must"),
+        (
+            "ID,TIME,AMT (mg),DV (ng/mL),X",
+            "warning: AMT is in mg and DV in ng/mL, so fitted volumes and clearances must be multiplied by 1000 ",
+        ),
+        ("ID,TIME (hours post dose),AMT (mg),DV (µg/mL),RATE (mg·hr-1)", ""),
+        ("ID,TIME (min),AMT,DV,DUR", ""),
+        ("ID,TIME (Std),AMT,DV,DUR (Std)", ""),
+    ] {
+        let alarms = alarms(heads, "30", ["."; 3]);
+        assert!(
+            alarms.starts_with(expected) && alarms.is_empty() == expected.is_empty(),
+            "{heads}: {alarms}"
+        );
+    }
+}
+
+#[test]
+fn a_column_that_changes_a_rows_meaning_is_never_passed_over() {
+    let (blank, second) = (["."; 3], ["0", "1", "0"]);
+    for (names, on_dose, on_samples, expected) in [
+        ("Duration|Infusion time (min)|dur_h|InfDur|Rate of infusion", "2", blank, "all at once"),
+        ("Route", "IV infusion", blank, "all at once"),
+        ("tau|Dosing interval|DoseInterval|II|steady_state", "12", blank, "only one"),
+        ("BLQ_FLAG|isBQL|BLQFN|below LLOQ|Censored", "0", second, "Set MDV to 1"),
+        ("LLOQ", "3", ["3"; 3], "warning: Row 5: DV is below"),
+        ("Exclude|EXCLFL|PK_outlier|IGNORE", "0", second, "leaves it out"),
+        ("include", "yes", ["yes", "no", "yes"], "leaves it out"),
+        ("LNDV|log_conc", ".", ["8", "4", "2"], "logarithms"),
+        ("ODV", ".", ["2981", "54.6", "7.39"], "logarithms"),
+        ("Disease duration|heart rate|DOSE|LNDV|Drug use|INFECTION", "2", ["2"; 3], ""),
+        ("Duration|BLQ|tau|Exclude", "0", ["no"; 3], "numbers and text"),
+    ] {
+        for name in names.split('|') {
+            let alarms = alarms(&format!("ID,TIME,AMT,DV,{name}"), on_dose, on_samples);
+            assert!(alarms.contains(expected), "{name}: {alarms}");
+            let is_harmless = ["", "numbers and text"].contains(&expected) || name == "LLOQ";
+            assert_eq!(alarms.starts_with("error"), !is_harmless, "{name}: {alarms}");
+        }
+    }
+    assert!(alarms("ID,TIME,AMT,DV (log ng/mL),X", ".", blank).contains("logarithms"));
+    let listed = parse("ID TIME AMT DV TAU\n1 0 5 . 12\n1 12 5 . 12\n1 13 0 2 12");
+    assert_eq!(listed.summary.problems, []);
 }
 
 #[test]

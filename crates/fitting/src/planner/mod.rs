@@ -2,12 +2,14 @@
 
 pub(crate) mod built_in;
 pub(crate) mod model;
+mod profiles;
+mod route;
 mod scripts;
 mod start;
 
 pub use model::lesson_script;
+pub use route::Dosing;
 use serde::{Deserialize, Serialize};
-pub use start::Dosing;
 pub(crate) use start::Start;
 
 use crate::Plan;

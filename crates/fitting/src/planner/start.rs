@@ -1,14 +1,15 @@
 //! Where a fit starts: a structure and rough values, from the data or from a library model.
 
 use std::collections::BTreeMap;
-use std::f64::consts::LN_2;
 
 use anyhow::{Context as _, Result, ensure};
-use pk_pharmacometrics::{WEIGHT, column};
+use pk_pharmacometrics::{WEIGHT, column, size_of};
 use pk_schemas::ParameterKind::{self, CL, Ka, Q, V, Vp};
-use pk_schemas::{Basis, PkModel, ResidualKind, Route, significant};
+use pk_schemas::{PkModel, ResidualKind, significant};
 use serde::{Deserialize, Serialize};
 
+use super::profiles::{median, rough_values};
+use super::route::{self, Dosing};
 use crate::Task;
 use crate::data::{DataSet, Event, Kind, Summary};
 
@@ -16,17 +17,10 @@ use crate::data::{DataSet, Event, Kind, Summary};
 const ADULT_KG: f64 = 70.0;
 const ADULT_SQUARE_METRES: f64 = 1.73;
 /// Columns that say what was measured.
-const ANALYTE_COLUMNS: [&str; 5] = ["DVID", "YTYPE", "ANALYTE", "PARAMCD", "PCTESTCD"];
-
-/// How the doses were given.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, clap::ValueEnum)]
-#[serde(rename_all = "snake_case")]
-pub enum Dosing {
-    /// Into a vein, as a bolus or an infusion
-    Iv,
-    /// By mouth, or by any other route with first-order absorption
-    Oral,
-}
+const ANALYTE_COLUMNS: [&str; 12] = [
+    "DVID", "YTYPE", "DVTYPE", "OBSID", "OUTEQ", "FLAG", "ANALYTE", "COMPOUND", "MATRIX",
+    "PARAMCD", "PCTESTCD", "PCSPEC",
+];
 
 /// All that a script needs to fit one data set.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -49,20 +43,8 @@ impl Start {
     pub(crate) fn new(file: &str, data: &DataSet, task: &Task) -> Result<Self> {
         let of = |kind| data.subjects().flatten().filter(move |event| event.kind == kind);
         check_scope(data)?;
-        let compartment = |kind| of(kind).next().map_or(0.0, |event| event.compartment);
-        let (dosed, observed) = (compartment(Kind::Dose), compartment(Kind::Observation));
-
+        let (dosing, because) = route::judge(data, task)?;
         let library = task.start_from.as_ref();
-        let (dosing, because) = match (task.dosing, library.and_then(|model| model.route)) {
-            (Some(dosing), _) => (dosing, "you said so"),
-            _ if of(Kind::Dose).any(|dose| dose.is_infusion) => (Dosing::Iv, "some are infusions"),
-            _ if 0.0 < dosed && dosed < observed => {
-                (Dosing::Oral, "they go into another CMT than is observed")
-            }
-            _ if concentrations_rise(data) => (Dosing::Oral, "concentrations rise after them"),
-            (_, Some(Route::Oral | Route::Other)) => (Dosing::Oral, "the library model has it so"),
-            _ => (Dosing::Iv, "no rise is seen after them"),
-        };
         let mut typical =
             rough_values(data).context("no dosed subject has a positive concentration")?;
         typical.extend(library.iter().flat_map(|model| library_values(model, data.summary())));
@@ -125,58 +107,10 @@ fn check_scope(data: &DataSet) -> Result<()> {
     Ok(())
 }
 
-fn median(values: impl Iterator<Item = f64>) -> Option<f64> {
-    let mut values: Vec<_> = values.filter(|value| value.is_normal()).collect();
-    values.sort_by(f64::total_cmp);
-    values.get(values.len() / 2).copied()
-}
-
 fn is_observed_before_dosing(subject: &[Event]) -> bool {
     let first = |kind| subject.iter().find(|event| event.kind == kind).and_then(|event| event.time);
     first(Kind::Observation)
         .is_some_and(|observed| first(Kind::Dose).is_none_or(|dosed| observed <= dosed))
-}
-
-/// The positive concentrations that follow each dose, by the time since.
-fn profiles(data: &DataSet) -> impl Iterator<Item = Vec<(f64, f64)>> {
-    let intervals =
-        data.subjects().flat_map(|rows| rows.chunk_by(|_, next| next.kind != Kind::Dose));
-    intervals.filter(|rows| rows[0].kind == Kind::Dose).filter_map(|rows| {
-        let measured = rows.iter().filter(|row| row.kind == Kind::Observation && row.value > 0.0);
-        let points = measured.filter_map(|row| Some((row.time? - rows[0].time?, row.value)));
-        let points: Vec<_> = points.filter(|&(time, _)| time > 0.0).collect();
-        (!points.is_empty()).then_some(points)
-    })
-}
-
-fn concentrations_rise(data: &DataSet) -> bool {
-    let change = |points: Vec<(f64, f64)>| Some(points.get(1)?.1 / points[0].1);
-    median(profiles(data).filter_map(change)).is_some_and(|ratio| ratio > 1.0)
-}
-
-/// V from the peaks, elimination from the last slopes, and absorption from the times of the peaks.
-fn rough_values(data: &DataSet) -> Option<BTreeMap<ParameterKind, f64>> {
-    let largest_dose = median(
-        data.subjects().map(|rows| rows.iter().fold(0.0, |most, row| row.amount.max(most))),
-    )?;
-    let peak = |points: &[(f64, f64)]| points.iter().copied().max_by(|a, b| a.1.total_cmp(&b.1));
-    let peaks: Vec<_> = profiles(data).filter_map(|points| peak(&points)).collect();
-    let volume = largest_dose / median(peaks.iter().map(|peak| peak.1))?;
-    let time_of_peak = median(peaks.iter().map(|peak| peak.0))?;
-
-    let slope = |points: Vec<(f64, f64)>| match points[..] {
-        [.., (t1, c1), (t2, c2)] if c1 > c2 => Some((c1 / c2).ln() / (t2 - t1)),
-        _ => None,
-    };
-    // With no slope to go by, a study usually lasts a few half-lives.
-    let length =
-        median(data.subjects().filter_map(|rows| Some(rows.last()?.time? - rows[0].time?)))?;
-    let elimination = median(profiles(data).filter_map(slope)).unwrap_or(2.0 * LN_2 / length);
-    let absorption = (2.5 / time_of_peak).max(3.0 * elimination);
-    let clearance = elimination * volume;
-    Some(
-        [(CL, clearance), (V, volume), (Q, clearance), (Vp, volume / 2.0), (Ka, absorption)].into(),
-    )
 }
 
 fn library_values(model: &PkModel, data: &Summary) -> Vec<(ParameterKind, f64)> {
@@ -189,12 +123,10 @@ fn library_values(model: &PkModel, data: &Summary) -> Vec<(ParameterKind, f64)> 
         weights.filter(|[low, _]| *low > 0.0).map_or(ADULT_KG, |[low, high]| (low * high).sqrt());
     let value = |kind| {
         let parameter = model.parameter(kind)?;
-        let size = match parameter.per() {
-            None => 1.0,
-            Some(Basis::Kilograms(reference)) => kg / reference,
-            Some(Basis::AllometricKilograms(exponent)) => kg.powf(exponent),
-            Some(Basis::SquareMetres(reference)) => ADULT_SQUARE_METRES / reference,
-        };
+        let size = parameter.per().map(size_of).map_or(1.0, |(column, reference, exponent)| {
+            let own = if column == WEIGHT { kg } else { ADULT_SQUARE_METRES };
+            (own / reference).powf(exponent)
+        });
         Some((kind, parameter.value().filter(|&value| value > 0.0)? * size))
     };
     [CL, V, Q, Vp, Ka].into_iter().filter_map(value).collect()
@@ -244,6 +176,32 @@ mod tests {
             let text =
                 format!("ID TIME AMT DV {name}\n1 0 9 . {dose}\n1 1 0 8 {first}\n1 3 0 4 {second}");
             let refusal = check_scope(&DataSet::parse(text.as_bytes()).unwrap()).unwrap_err();
+            assert!(refusal.to_string().contains(words), "{refusal}");
+        }
+    }
+
+    #[test]
+    fn a_column_may_state_the_route_but_only_one() {
+        let planned = |[first, second]: [&str; 2], [early, late]: [u8; 2], duration: u8| {
+            let subject = |id, route, duration| {
+                format!(
+                    "{id},0,9,.,{route},{duration}\n{id},1,0,{early},.,0\n{id},3,0,{late},.,0\n"
+                )
+            };
+            let rows = subject(1, first, duration) + &subject(2, second, 0);
+            let data = DataSet::parse(format!("ID,TIME,AMT,DV,Route,DUR\n{rows}").as_bytes())?;
+            Start::new("data.csv", &data, &Task::default()).map(|s| s.typical.contains_key(&Ka))
+        };
+        let (falling, rising) = ([8, 4], [4, 8]);
+        assert!(planned(["p.o.", "PO"], falling, 0).unwrap());
+        assert!(!planned(["IV infusion", "i.v. bolus"], falling, 1).unwrap());
+        for (routes, duration, words) in [
+            (["IV", "PO"], 0, "more than one route"),
+            (["1", "2"], 0, "more than one route"),
+            (["IV", "IV"], 0, "concentrations rise"),
+            ([".", "."], 1, "concentrations rise"),
+        ] {
+            let refusal = planned(routes, rising, duration).unwrap_err();
             assert!(refusal.to_string().contains(words), "{refusal}");
         }
     }
