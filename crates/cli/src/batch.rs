@@ -42,7 +42,7 @@ pub fn papers_in(paths: &[PathBuf]) -> Result<Vec<PathBuf>> {
         }
         ensure!(
             papers.len() > before,
-            "{} holds no PDF, XML, HTML, Markdown or text file",
+            "{} holds no PDF, Word, XML, HTML, Markdown or text file",
             path.display()
         );
     }

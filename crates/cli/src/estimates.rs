@@ -12,7 +12,7 @@ use crate::batch;
 
 #[derive(clap::Args)]
 pub struct Arguments {
-    /// Documents (PDF, JATS XML, HTML, Markdown or text), or folders of them
+    /// Documents (PDF, Word, JATS XML, HTML, Markdown or text), or folders of them
     #[arg(required = true, value_name = "PATH")]
     paths: Vec<PathBuf>,
 }

@@ -17,7 +17,7 @@ use crate::fetch::{self, Fetcher};
 
 #[derive(clap::Args)]
 pub struct Arguments {
-    /// Papers (PDF, JATS XML, HTML, Markdown or text), folders of them, or ids such as PMC1234567
+    /// Papers (PDF, Word, JATS XML, HTML, Markdown or text), folders of them, or ids such as PMC1234567
     #[arg(required = true, value_name = "PATH")]
     paths: Vec<PathBuf>,
     /// Read a paper even if it was read before with the same settings
