@@ -152,7 +152,7 @@ pub(super) fn nothing_found(paper: &Paper<'_>, candidates: &Candidates) -> Optio
 /// Whether a table of PK results has a row or a column for clearance.
 pub(super) fn names_clearance(table: &Table) -> bool {
     let topics = TOPICS.find(table.caption.as_str());
-    topics.has(Topic::Pharmacokinetics)
+    topics.has_any(&[Topic::Pharmacokinetics, Topic::PopulationAnalysis])
         && !topics.has(Topic::Comparison)
         && table
             .cells()

@@ -38,6 +38,7 @@ pub(crate) fn raise(
         findings.extend(about_slot.into_iter().flatten().map(|finding| finding.about(slot.kind)));
     }
     findings.extend(gaps::gaps(paper, best, model));
+    findings.extend(relative_bioavailability(best));
     findings.extend(other_sets(best, candidates, model));
     findings.extend(weak_source(paper, best, model));
     findings
@@ -117,6 +118,15 @@ fn against_abstract(slot: &Slot, candidates: &Candidates, model: &mut PkModel) -
     })
 }
 
+/// Beside CL/F, an F with words of its own compares a product or a group with the others.
+fn relative_bioavailability(best: &Set) -> Option<Finding> {
+    let f = best.get(ParameterKind::F).filter(|f| !f.name.variant.is_empty())?;
+    let is_apparent = best.get(ParameterKind::CL)?.name.over_f && best.has_random_effects();
+    let message =
+        format!("F ({}) seems to hold for one product or group only, and not for all.", f.label);
+    is_apparent.then(|| Finding::warning(message).about(ParameterKind::F))
+}
+
 /// Groups of one study are equally right, and the reviewer picks one. Rival fits are not.
 fn other_sets(best: &Set, candidates: &Candidates, model: &mut PkModel) -> Option<Finding> {
     let second = candidates.ranked.get(1)?;
@@ -167,8 +177,9 @@ fn weak_source(paper: &Paper<'_>, best: &Set, model: &PkModel) -> Option<Finding
         (best.head_words.has(Head::Preliminary) || is_under_base) && !is_final(&best.label());
     let is_own_fit = best.has_standard_errors() || best.head_words.has(Head::Own);
     let may_be_cited = CUES.find(caption).has(Cue::Cited) && !is_own_fit;
-    let may_be_simulated =
-        paper.title_topics.has(Topic::NotMeasured) && model.analysis != Some(Analysis::Population);
+    let may_be_simulated = paper.title_topics.has(Topic::NotMeasured)
+        && (model.analysis != Some(Analysis::Population)
+            || (TOPICS.find(caption).has(Topic::NotMeasured) && !is_own_fit));
     let doubt = if best.of_metabolite {
         "seem to be a metabolite's"
     } else if best.is_resampled() {

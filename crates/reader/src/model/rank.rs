@@ -79,7 +79,6 @@ struct TableFacts {
     topics: Matches<Topic>,
     is_called_final: bool,
     is_cited: bool,
-    names_metabolite: bool,
     is_population_fit: bool,
     lowest_objective: Option<f64>,
 }
@@ -168,7 +167,7 @@ impl<'a> Judge<'a> {
                 PRELIMINARY,
             ),
             (set.is_resampled(), RESAMPLED),
-            (set.of_metabolite || (table.names_metabolite && !caption_names_drug), METABOLITE),
+            (set.of_metabolite || is_about_metabolite(caption, self.drug.as_deref()), METABOLITE),
             (set.is_further_down, FURTHER_DOWN),
             (
                 self.first_source != Some(set.source)
@@ -177,6 +176,7 @@ impl<'a> Judge<'a> {
                 LATER_TABLE,
             ),
             (table.topics.has(Topic::Individual) && !table.is_population_fit, INDIVIDUAL_ESTIMATES),
+            (arm.has(Topic::Individual), INDIVIDUAL_ESTIMATES),
         ];
         completeness
             .chain(signs.into_iter().filter(|(holds, _)| *holds).map(|(_, weight)| weight))
@@ -266,9 +266,6 @@ impl TableFacts {
             topics: TOPICS.find(caption),
             is_called_final: HEADS.find(caption).has(Head::Final),
             is_cited: has_citation || CUES.find(caption).has(Cue::Cited),
-            names_metabolite: ["of the metabolite", "of metabolite", "for the metabolite"]
-                .iter()
-                .any(|words| caption.contains(words)),
             is_population_fit: false,
             lowest_objective: None,
         }
@@ -277,6 +274,16 @@ impl TableFacts {
 
 fn objective(set: &Set) -> Option<f64> {
     set.other(&[Measure::ObjectiveFunction]).map(|entry| entry.printed.value)
+}
+
+/// Whether a caption names a metabolite before the drug, and not as a second analyte.
+fn is_about_metabolite(caption: &str, drug: Option<&str>) -> bool {
+    caption.split_once("metabolite").is_some_and(|(before, _)| {
+        let is_second = [" and ", " with ", ", "].iter().any(|joint| before.contains(joint));
+        !is_second
+            && !before.contains("parent")
+            && drug.is_none_or(|drug| !is_headed_by(before, drug))
+    })
 }
 
 /// Whether a head is a citation such as `Okoro, 2015` or `Okoro (2015)`.

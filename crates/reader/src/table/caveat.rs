@@ -49,7 +49,10 @@ impl<'a> Caveats<'a> {
         let is_normalised = label.words.has(Qualifier::Normalised)
             && label.words.has(Qualifier::Covariate)
             && !stub.contains(|c: char| c.is_ascii_digit());
-        let has_noted_basis = marks.iter().any(|mark| self.marks_of_a_basis.contains(mark));
+        let has_noted_basis = marks.iter().any(|mark| self.marks_of_a_basis.contains(mark))
+            || QUALIFIERS
+                .match_at(&column.text, 0)
+                .is_some_and(|word| word.term == Qualifier::PerBodySize);
         let lacks_basis = entry.name.measure.is_disposition()
             && entry.unit().is_some_and(|unit| unit.per.is_none());
         let signs = [

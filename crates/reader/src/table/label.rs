@@ -53,7 +53,7 @@ impl Label {
     /// Reads the cells of a stub, joined by `|`.
     pub fn read(stub: &str) -> Self {
         let mut text = loosened(&in_plain_words(without_formulas(stub)));
-        let units = units(&text);
+        let mut units = units(&text);
         let mut names: Vec<_> = MEASURES.find(&text).to_vec();
         let is_in_unit =
             |name: &Match<Measure>| units.iter().any(|unit| unit.span.contains(&name.span.start));
@@ -66,6 +66,18 @@ impl Label {
         // "Fraction absorbed (bioavailability)" is named by its last word.
         if names.iter().any(|name| name.term == Measure::Bioavailability && name.span.len() > 5) {
             names.retain(|name| name.term != Measure::Fraction);
+        }
+        // Where the depot is the first compartment, `k12` is described as absorption.
+        if names.iter().any(|name| name.term == Measure::AbsorptionRate && name.span.len() > 5) {
+            names.retain(|name| name.term != Measure::TransferRate);
+        }
+        // "CL at a CLcr (mL/min) of 100 (L/h)".
+        let is_physiology_s = |unit: &PrintedUnit| {
+            let before = text[..unit.span.start].trim_end_matches([' ', '(', '[']).len();
+            names.iter().any(|name| name.term == Measure::Physiology && name.span.end == before)
+        };
+        if units.len() > 1 {
+            units.retain(|unit| !is_physiology_s(unit));
         }
         let names_physiology = names.iter().any(|name| name.term == Measure::Physiology);
         if names.iter().any(|name| name.term.is_structural()) {
@@ -94,7 +106,7 @@ impl Label {
             name,
             partner,
             symbol,
-            unit: unit_text.map(|unit| with_basis(unit, &text)),
+            unit: unit_text.map(|unit| with_basis(unit, &text, &units)),
             is_acted_on: names
                 .first()
                 .is_some_and(|first| text[..first.span.start].contains(" on ")),

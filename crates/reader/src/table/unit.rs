@@ -66,9 +66,12 @@ pub(super) fn unknown_unit(text: &str) -> Option<Range<usize>> {
 }
 
 /// A unit with the basis that the rest of its label gives, as in `CL/kg (L/h)`.
-pub(super) fn with_basis(unit: String, rest_of_label: &str) -> String {
-    let is_per_kg =
-        ["/kg", "per kg", "/BW", "/WT"].iter().any(|basis| rest_of_label.contains(basis));
+pub(super) fn with_basis(unit: String, label: &str, units: &[PrintedUnit]) -> String {
+    // Not the basis of a second unit, as in `CL, L/h (mL/min/kg)`.
+    let is_apart = |(at, _): (usize, &str)| !units.iter().any(|other| other.span.contains(&at));
+    let is_per_kg = ["/kg", "per kg", "/BW", "/WT"]
+        .iter()
+        .any(|basis| label.match_indices(basis).any(is_apart));
     let lacks_basis = unit.parse::<Unit>().is_ok_and(|unit| {
         unit.per.is_none() && matches!(unit.dimension, Dimension::Flow | Dimension::Volume)
     });
