@@ -7,6 +7,9 @@ use super::decimals::number;
 use super::rows::Row;
 use super::table::Table;
 
+/// Numbers that other programs write for a missing value.
+const MISSING_CODES: [f64; 3] = [-99.0, -999.0, -9999.0];
+
 /// What happens on a row.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Kind {
@@ -157,6 +160,10 @@ impl Cells<'_> {
             self.error(format!("It has an AMT, but EVID {evid} says that it is no dose."));
         } else if is_measured && self.is_missing("DV") {
             self.warning("DV is missing, so the row is not counted as an observation.");
+        } else if let Some(code) = value.filter(|value| MISSING_CODES.contains(value)) {
+            self.error(format!(
+                "DV is {code}, which would be fitted. Write `.` for a missing value."
+            ));
         } else if value.is_some_and(|value| value < 0.0) {
             self.warning("DV is negative. If that stands for a missing value, write `.` instead.");
         }

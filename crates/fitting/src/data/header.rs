@@ -87,11 +87,18 @@ pub(super) fn names_and_units<'a>(
     }
     let mut names: Vec<_> = heads.iter().map(|head| plain_name(head)).collect();
     for (key, others) in KEY_COLUMNS {
-        if !names.iter().any(|name| name == key)
-            && let Some(name) = names.iter_mut().find(|name| others.contains(&name.as_str()))
-        {
-            *name = key.to_owned();
+        if names.iter().any(|name| name == key) {
+            continue;
         }
+        let mut candidates = names.iter_mut().filter(|name| others.contains(&name.as_str()));
+        let Some(name) = candidates.next() else { continue };
+        // Two IDs name the same subjects, but two concentrations may be of two substances.
+        if let Some(other) = candidates.next().filter(|_| key != "ID") {
+            let message =
+                format!("Both {name} and {other} could be {key}. Name one of them {key}.");
+            problems.push(Problem::error(message));
+        }
+        *name = key.to_owned();
     }
     let mut seen = HashSet::new();
     for (column, (name, head)) in names.iter_mut().zip(&heads).enumerate() {

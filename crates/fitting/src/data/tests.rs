@@ -313,6 +313,8 @@ fn each_fault_is_named_with_its_row() {
         ("ID TIME AMT DV\n1 0 0 1\nC1 1 0 1\n1 2 0 1", "Row 3: ID is `C1`"),
         ("ID TIME AMT DV EVID\n1 0 5 1 0", "Row 2: It has an AMT, but EVID 0"),
         ("ID TIME AMT DV ADDL\n1 0 5 . 2\n1 1 0 1 0", "Row 2: ADDL asks for more doses"),
+        ("ID TIME AMT CONC CONCENTRATION\n1 0 5 . .\n1 1 0 2 3", "Both CONC and CONCENTRATION"),
+        ("ID TIME AMT DV\n1 0 5 .\n1 1 0 -99", "Row 3: DV is -99"),
         ("ID TIME AMT\n1 0 5", "There is no DV column."),
     ] {
         let error = parse(text).summary.error().map(Problem::to_string).unwrap_or_default();

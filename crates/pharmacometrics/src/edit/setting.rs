@@ -64,7 +64,7 @@ pub enum SettingError {
     #[error("that name is set twice in this edit; keep the one that is right")]
     SetTwice,
     /// It takes away what this earlier setting of the same edit put in.
-    #[error("it would undo `{0}` of this edit; leave one of them out, or put it last")]
+    #[error("it would undo `{0}` of this edit; leave one of them out, or swap their order")]
     Undoes(String),
     /// The number cannot have that scale.
     #[error("{0}; check the number and its scale")]
