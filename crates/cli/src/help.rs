@@ -16,7 +16,7 @@ A THREAD is the record of one paper or analysis, and an ASK is a question that i
 const EDITS: &str = r#"Changes to a paper's model:
   --set "CL=0.4 L/h"              a parameter, with its unit; CL/F marks it as apparent
   --set "CL=rival 1"              another value that the paper gives
-  --set ka=none                   no such parameter
+  --set ka=misread                the paper has no such parameter; none leaves a real one out
   --set compartments=2            likewise drug, route and apparent
   --set "IIV.CL=0.09 variance"    variability, as variance, sd or cv%
   --set cv=log_normal             the paper's formula for CV%, or approximate

@@ -96,7 +96,7 @@ fn each_change_in_the_help_of_edit_is_understood() {
         .collect();
     assert_eq!(changes.len(), 9, "{help}");
     // The sample has no rival, no absorption and no maturation.
-    let lacking = ["CL=rival 1", "ka=none", "simplify=maturation"];
+    let lacking = ["CL=rival 1", "ka=misread", "simplify=maturation"];
     let sets = changes.into_iter().filter(|change| !lacking.contains(change));
     let ask = pk.json(&["extract", "paper.md"]);
     let mut command = vec!["edit", field(&ask, "ask"), "--reason", "As in the help"];
