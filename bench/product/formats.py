@@ -1,6 +1,8 @@
 """An invented paper in each format that pk-agent reads."""
 
+import io
 import textwrap
+import zipfile
 import zlib
 from collections.abc import Callable
 
@@ -58,6 +60,26 @@ def jats(paper: Paper) -> bytes:
     title = tag("title-group", tag("article-title", paper.title))
     front = tag("front", tag("article-meta", title, tag("abstract", tag("p", paper.abstract))))
     return tag("article", front, tag("body", *sections)).encode()
+
+
+def word(paper: Paper) -> bytes:
+    def block(words: str, style: str = "Normal") -> str:
+        return tag(
+            "w:p", tag("w:pPr", f'<w:pStyle w:val="{style}"/>'), tag("w:r", tag("w:t", words))
+        )
+
+    body = [block(paper.title, "Title"), block("Abstract", "Heading1"), block(paper.abstract)]
+    for section in paper.sections:
+        body += [block(section.heading, "Heading1"), *map(block, section.paragraphs)]
+        for table in section.tables:
+            rows = (tag("w:tr", *(tag("w:tc", block(cell)) for cell in row)) for row in table.rows)
+            body += [block(f"{table.label}. {table.caption}", "Caption"), tag("w:tbl", *rows)]
+    root = '<w:document xmlns:w="http://schemas.openxmlformats.org/wordprocessingml/2006/main">'
+    file = io.BytesIO()
+    with zipfile.ZipFile(file, "w") as archive:
+        content = f"{root}{tag('w:body', *body)}</w:document>"
+        archive.writestr(zipfile.ZipInfo("word/document.xml"), content, zipfile.ZIP_DEFLATED)
+    return file.getvalue()
 
 
 class Typesetter:
@@ -140,6 +162,7 @@ WRITERS: dict[str, Callable[[Paper], bytes]] = {
     "xml": jats,
     "pdf": pdf,
     "html": html,
+    "docx": word,
     "md": markdown,
     "txt": text,
 }

@@ -138,6 +138,10 @@ test("a value can be edited twice, and a click straight after typing is not lost
   await page.getByLabel("Remove Q", { exact: true }).click({ delay: 400 });
   await sees(page, "[data-row=Q]", "removed");
   assert.deepEqual(await page.locator("#edits li").allTextContents(), ["CL=14 L/h×", "V=90 L×", "Q=none×"]);
+  await sees(page, "#sheet", "Simplified");
+  await page.click("button:text('Misread')");
+  await sees(page, "#edits", "Q=misread");
+  assert.doesNotMatch(await page.textContent("#sheet"), /Simplified/);
 });
 
 test("a remedy with a blank is offered for filling in, and is not applied", async (t) => {

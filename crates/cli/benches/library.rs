@@ -77,7 +77,7 @@ async fn time(name: &str, size: &str, mut work: impl AsyncFnMut() -> Result<bool
 
 async fn papers(folder: &Path, inputs: &Inputs) -> Result<PkModel> {
     let size = &format!("{} tables", inputs.tables);
-    for ending in ["xml", "html", "md", "txt", "pdf"] {
+    for ending in ["xml", "html", "docx", "md", "txt", "pdf"] {
         let name = format!("paper.{ending}");
         let bytes = fs::read(folder.join(&name))?;
         let parse = async || Ok(Document::parse(&name, &bytes)?.tables.len() == inputs.tables);

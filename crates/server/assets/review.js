@@ -124,7 +124,7 @@ function select(row, source = row) {
 for (const name of ["focusin", "click"]) {
   sheet.addEventListener(name, async ({ target }) => {
     // Selecting a row folds the last one's rivals away, which would move it from under the pointer.
-    await released;
+    if (name === "focusin") await released;
     const row = target.closest("[data-row]");
     if (row?.isConnected) select(row, target.closest("[data-evidence]"));
   });
