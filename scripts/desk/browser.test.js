@@ -322,7 +322,8 @@ test("after a kill and a restart, a running thread goes on, and its page follows
   const desk = await Desk.open(t, { LLM_MODEL: "openai_compatible:silent" });
   const page = await visit(t, desk.firstLink);
   await page.setInputFiles("#papers", PAPER);
-  await page.click(".rows a:has(.running)");
+  // The page must have its scripts and its stream before the desk goes away.
+  await Promise.all([page.waitForResponse(/\/events/), page.click(".rows a:has(.running)")]);
   while (desk.modelCalls < 1) await sleep(50);
   await desk.kill();
   await desk.start(new URL(desk.url).port);
