@@ -67,7 +67,9 @@ source("save_fit.R")
 data <- read.csv("../{DATA_FOLDER}/{file}", na.strings = ".")
 data <- data[c({used})]
 data[is.na(data)] <- 0
-control <- foceiControl(outerOpt = "bobyqa", sigdig = 5, print = 0)
+# From a start that is far off, nlmixr2's resets of the typical values can go on for ever.
+control <- foceiControl(outerOpt = "bobyqa", sigdig = 5, print = 0,
+                        resetThetaP = 0, resetThetaFinalP = 0)
 "#,
             file = self.file
         );

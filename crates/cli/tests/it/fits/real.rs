@@ -48,6 +48,20 @@ fn real_fits_of_theophylline_give_the_known_values() {
 }
 
 #[test]
+#[ignore = "needs R, nlmixr2 and bubblewrap; run by make test-real"]
+fn real_fits_converge_from_a_library_model_that_is_far_off() {
+    let pk = with_components(pk_agent());
+    pk.write("study.csv", STUDY);
+    pk.write("pk-agent.toml", "[fitting]\nmax_minutes = 5");
+    pk.write("far.md", crate::SAMPLE.replace("0.35 L/h", "2.57 L/h").replace("4.8 L", "8.8 L"));
+    pk.run(&["approve", field(&pk.json(&["extract", "far.md"]), "ask")]);
+
+    let done = pk.json(&["fit", "study.csv", "--from", "drugamab", "--unattended"]);
+    let clearance = &done["fit"]["estimates"][0];
+    assert!((clearance["value"].as_f64().unwrap() - 0.351).abs() < 0.005, "{clearance}");
+}
+
+#[test]
 #[ignore = "needs R and nlmixr2; run by make test-real"]
 fn real_fits_run_where_paths_have_spaces_and_accents() {
     for components in [&["with-r.sh"][..], &["with-r.sh", "with-sandbox.sh"]] {
