@@ -5,15 +5,28 @@ use zip::{ZipWriter, write::SimpleFileOptions};
 
 use crate::{paragraphs, parse, paths, refusal, rows};
 
-fn zipped(name: &str, content: &str) -> Vec<u8> {
+fn zipped(parts: &[(&str, &str)]) -> Vec<u8> {
     let mut archive = ZipWriter::new(Cursor::new(Vec::new()));
-    archive.start_file(name, SimpleFileOptions::default().compression_level(Some(1))).unwrap();
-    archive.write_all(content.as_bytes()).unwrap();
+    for (name, content) in parts {
+        archive.start_file(*name, SimpleFileOptions::default().compression_level(Some(1))).unwrap();
+        archive.write_all(content.as_bytes()).unwrap();
+    }
     archive.finish().unwrap().into_inner()
 }
 
+const STYLES: &str = "<w:styles>
+    <w:style w:styleId='Raised'><w:rPr><w:vertAlign w:val='superscript'/></w:rPr></w:style>
+    <w:style w:styleId='Marker'><w:basedOn w:val='Raised'/></w:style>
+    <w:style w:styleId='Hidden'><w:rPr><w:vanish/></w:rPr></w:style>
+    <w:style w:styleId='Circle'><w:basedOn w:val='Circle'/></w:style></w:styles>";
+
+fn cell(format: &str, text: &str) -> String {
+    format!("<w:tc><w:tcPr>{format}</w:tcPr>{}</w:tc>", paragraph("", &[run("", text)]))
+}
+
 fn docx(body: &str) -> Vec<u8> {
-    zipped("word/document.xml", &format!("<w:document><w:body>{body}</w:body></w:document>"))
+    let document = format!("<w:document><w:body>{body}</w:body></w:document>");
+    zipped(&[("word/document.xml", &document), ("word/styles.xml", STYLES)])
 }
 
 fn run(format: &str, text: &str) -> String {
@@ -52,9 +65,6 @@ fn text_is_read_as_it_prints() {
 
 #[test]
 fn merged_cells_keep_their_columns() {
-    let cell = |format: &str, text: &str| {
-        format!("<w:tc><w:tcPr>{format}</w:tcPr>{}</w:tc>", paragraph("", &[run("", text)]))
-    };
     let table = [
         [cell("<w:vMerge w:val='restart'/>", "Name"), cell("<w:gridSpan w:val='2'/>", "Final")]
             .concat(),
@@ -71,7 +81,38 @@ fn merged_cells_keep_their_columns() {
 }
 
 #[test]
+fn a_named_style_raises_or_hides_text_too() {
+    let styled = |style, text| run(&format!("<w:rStyle w:val='{style}'/>"), text);
+    let runs = [styled("Circle", "CL was 12.3"), styled("Hidden", "7"), styled("Marker", "2")];
+    assert_eq!(paragraphs(&parse("a.docx", docx(&paragraph("", &runs)))), ["CL was 12.3^{2}"]);
+}
+
+#[test]
+fn a_fraction_keeps_its_grouping() {
+    let (above, below) = (run("", "PMA"), run("", "PMA+47.7"));
+    let fraction = format!("<m:f><m:num>{above}</m:num><m:den>{below}</m:den></m:f>");
+    assert_eq!(paragraphs(&parse("a.docx", docx(&paragraph("", &[fraction])))), ["PMA/(PMA+47.7)"]);
+}
+
+#[test]
+fn odd_merges_shift_no_value() {
+    let table = [
+        [
+            cell("<w:vMerge/>", ""),
+            cell("<w:hMerge w:val='restart'/>", "Final"),
+            cell("<w:hMerge/>", ""),
+        ],
+        [cell("", "CL"), cell("<w:gridSpan w:val='0'/>", "4.2"), cell("", "8")],
+    ];
+    let table = table.map(|row| format!("<w:tr>{}</w:tr>", row.concat())).concat();
+    let paper = parse("a.docx", docx(&format!("<w:tbl>{table}</w:tbl>")));
+    assert_eq!(rows(&paper.tables[0]), ["|Final|Final", "CL|4.2|8"]);
+}
+
+#[test]
 fn other_archives_and_bombs_are_refused() {
-    assert!(refusal("a.xlsx", zipped("xl/workbook.xml", "<a/>")).contains("a spreadsheet"));
+    assert!(refusal("a.xlsx", zipped(&[("xl/workbook.xml", "<a/>")])).contains("a spreadsheet"));
     assert!(refusal("a.docx", docx(&" ".repeat(limits::TEXT_BYTES))).contains("too large"));
+    let wide = "<w:tr><w:trPr><w:gridBefore w:val='900'/></w:trPr><w:tc/></w:tr>".repeat(50_000);
+    assert!(refusal("a.docx", docx(&format!("<w:tbl>{wide}</w:tbl>"))).contains("too large"));
 }
