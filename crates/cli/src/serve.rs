@@ -95,7 +95,9 @@ fn offer(name: &'static str, jobs: Arc<Jobs>) -> Offer {
         _ if let Some(engine) = engine_of(name) => offer
             .about(match engine {
                 Engine::Nlmixr2 => "Model a data set with nlmixr2, by scripts that you approve",
-                Engine::Nonmem => "Model a data set with NONMEM, by control streams that you approve",
+                Engine::Nonmem => {
+                    "Model a data set with NONMEM, by control streams that you approve"
+                }
             })
             .starts(move |input| fit(jobs.clone(), engine, input))
             .on_cancel(pk_fitting::stop_jobs),

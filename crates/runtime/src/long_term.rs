@@ -91,7 +91,8 @@ pub async fn recall<T: DeserializeOwned>(
     }
 }
 
-/// The last word on one key: its entry, or `None` as the value if a thread has forgotten it.
+/// The last word on one key: its entry, or `None` as the value if a thread has forgotten it, or
+/// was cancelled after writing it.
 pub async fn recall_key<T: DeserializeOwned>(
     store: &dyn Store,
     shelf: &str,
@@ -116,13 +117,13 @@ async fn read<T: DeserializeOwned>(
             tracing::warn!("an entry is left out, because {damage}");
             return Ok(None);
         }
-        Ok(log) if log.status() == Status::Cancelled => return Ok(None),
         log => log?,
     };
     let found = log.memories(shelf).rfind(|(_, entry)| entry.key == key);
     let missing = || Error::Tampered { thread, problem: format!("it lacks the memory `{key}`") };
     let (at, entry) = found.ok_or_else(missing)?;
-    Ok(Some(Recalled { value: entry.value.decode()?, thread, at }))
+    let value = if log.status() == Status::Cancelled { None } else { entry.value.decode()? };
+    Ok(Some(Recalled { value, thread, at }))
 }
 
 impl Log {

@@ -35,6 +35,14 @@ pub enum Review {
 }
 
 impl Review {
+    /// The index of the model that it is about, among those that were shown.
+    pub fn chosen(&self) -> usize {
+        match self {
+            Self::Edit { choose: Some(number), .. } => number.saturating_sub(1),
+            _ => 0,
+        }
+    }
+
     /// The reason given; an approval needs none.
     pub fn reason(&self) -> Option<&str> {
         match self {

@@ -15,6 +15,8 @@ use crate::jobs::launch;
 use crate::problem::Result;
 
 const PURGE_EVERY: Duration = Duration::from_secs(60 * 60);
+/// A thread that kills its desk each time must not keep it from starting. It then waits for **Resume**.
+const MOST_TRIES: usize = 3;
 
 /// Removes the links and sessions that have expired. One that stays for now lets nobody in.
 pub(crate) async fn purge_credentials(app: &App) -> Infallible {
@@ -54,7 +56,7 @@ pub(crate) async fn take_up_interrupted(app: &Arc<App>) -> Infallible {
 
 async fn take_up(app: &Arc<App>, thread: ThreadId) -> Result<()> {
     let log = app.log(thread).await?;
-    if was_left_by_a_desk(&log) {
+    if was_left_by_a_desk(&log) && log.fruitless_resumes(None) < MOST_TRIES {
         launch(app, app.offer_of(&log)?.for_a_job()?.resume(thread)).await?;
     }
     Ok(())

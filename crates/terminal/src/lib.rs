@@ -48,6 +48,7 @@
 //! }
 //! ```
 
+mod answering;
 mod commands;
 mod form;
 mod history;

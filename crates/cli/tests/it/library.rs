@@ -130,6 +130,18 @@ fn a_new_review_is_told_of_the_edit_or_withdrawal_that_it_would_undo() {
     assert_eq!((field(&done, "status"), &done["findings"]), ("done", &serde_json::json!([])));
 }
 
+#[tokio::test(flavor = "multi_thread")]
+async fn a_correction_that_is_cancelled_half_way_does_not_clear_the_old_model() {
+    let pk = pk_agent();
+    let original = approved(&pk, "paper.md");
+    let fork = pk.json(&["fork", &original]);
+    let reporter = MockServer::start(Provider::Ollama, [Act::http(400, "{}")]).await;
+    let pk = pk.with(reporter.variables());
+    pk.fail(&["edit", field(&fork, "ask"), "--set", "CL=0.4 L/h", "--reason", "Erratum"], "");
+    pk.run(&["cancel", field(&fork, "thread")]);
+    assert!(pk.run(&["export", &original, "--to", "csv"]).stdout.contains("SUPERSEDED"));
+}
+
 #[test]
 fn a_fit_never_starts_from_a_model_whose_name_only_resembles_the_query() {
     let pk = pk_agent();

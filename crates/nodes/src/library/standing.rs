@@ -63,11 +63,7 @@ pub(crate) async fn settle<D>(
     decision: &Decision,
     approved: Option<ApprovedModel>,
 ) -> Result<()> {
-    let number = match decision.review {
-        Review::Edit { choose: Some(number), .. } => number,
-        _ => 1,
-    };
-    let own = shown.models.get(number - 1).map(|model| place_of(paper, model));
+    let own = shown.models.get(decision.review.chosen()).map(|model| place_of(paper, model));
     let inherited = inherited_place(ctx.store(), ctx.forked_from(), paper).await?;
     match (approved, inherited, own) {
         (Some(approved), Some(place), _) | (Some(approved), None, Some(place)) => {

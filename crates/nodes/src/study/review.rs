@@ -134,7 +134,9 @@ async fn decide<D>(ctx: &Ctx<D>, question: &DraftReview) -> Result<(Reply<Review
         let reply = ctx.ask(&name, question).await?;
         // An edit is applied to the very draft that was shown.
         let edited = apply_review(shown, &reply.answer, &reply.by.name)?;
-        let Some(doubt) = likely_slip(shown, &edited) else { return Ok((reply, edited)) };
+        let Some(doubt) = likely_slip(shown, &reply.answer, &edited) else {
+            return Ok((reply, edited));
+        };
         if ctx.ask(&format!("{name} confirmed"), &Confirm::new(doubt)).await?.answer {
             return Ok((reply, edited));
         }
@@ -144,10 +146,10 @@ async fn decide<D>(ctx: &Ctx<D>, question: &DraftReview) -> Result<(Reply<Review
 }
 
 /// An approval is final, so an edit that looks like a slipped point or unit is asked about first.
-fn likely_slip(before: &Extraction, after: &Extraction) -> Option<String> {
+fn likely_slip(before: &Extraction, review: &Review, after: &Extraction) -> Option<String> {
     let warning = new_finding(before, after, Severity::Warning)?;
     let moved = after.models.first()?.parameters.iter().find_map(|edited| {
-        let old = before.models.first()?.parameter(edited.kind())?;
+        let old = before.models.get(review.chosen())?.parameter(edited.kind())?;
         let fold = (edited.value()? / old.value()?).log10().abs();
         (edited.origin != Origin::Paper && fold > 0.95).then_some((old, edited))
     });

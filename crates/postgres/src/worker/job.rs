@@ -166,7 +166,8 @@ impl Crew {
         match info.status {
             Status::Queued => {}
             Status::Interrupted | Status::Failed => {
-                if fruitless_tries(&Log::load(&self.store, info.id).await?) >= self.retries {
+                let log = Log::load(&self.store, info.id).await?;
+                if log.fruitless_resumes(Some(WORKER)) >= self.retries {
                     let reason = "its worker stopped each time that it was tried".to_owned();
                     return Ok(self.park(info, reason).await?);
                 }
@@ -194,26 +195,23 @@ impl Crew {
         if info.status != Status::Failed {
             let access = Access::Claim(lease);
             let claim = Commit { thread, access, events: Vec::new(), leave: None };
-            if !self.store.commit(claim).await?.holds {
+            let receipt = self.store.commit(claim).await?;
+            if !receipt.holds {
                 return Ok(Ending::Needless);
             }
-            let events = vec![Event::Failed { task: None, error }];
-            let leave = Some(Leave { status: Status::Failed, if_events: Some(info.events) });
-            self.store
-                .commit(Commit { thread, access: Access::Hold(lease), events, leave })
-                .await?;
+            let give_back = |status, events| {
+                let leave = Some(Leave { status, if_events: None });
+                self.store.commit(Commit { thread, access: Access::Hold(lease), events, leave })
+            };
+            if receipt.events != info.events {
+                // Another process has got further since, and may have finished it.
+                let status = Log::load(&self.store, thread).await.map(|log| log.status());
+                let ended = status.ok().filter(|status| status.is_over());
+                give_back(ended.unwrap_or(Status::Interrupted), Vec::new()).await?;
+                return Ok(Ending::Needless);
+            }
+            give_back(Status::Failed, vec![Event::Failed { task: None, error }]).await?;
         }
         Ok(Ending::Parked)
     }
-}
-
-/// How often workers have resumed the thread since it last got further, or a person stepped in.
-fn fruitless_tries(log: &Log) -> usize {
-    let is_try =
-        |event: &Event| matches!(event, Event::Resumed { by: Some(by) } if by.name == WORKER);
-    let is_setback = |event: &Event| {
-        matches!(event, Event::Failed { .. } | Event::Retried { .. } | Event::EffectIntended { .. })
-    };
-    let latest_first = log.records().iter().rev().map(|record| &record.event);
-    latest_first.filter(|event| !is_setback(event)).take_while(|event| is_try(event)).count()
 }

@@ -1,7 +1,7 @@
 //! A process that advances whichever threads are due.
 //!
 //! graphile_worker hands out the jobs. A job is only a hint, and the thread's lease decides who
-//! may write, so a job that comes twice or late does no harm.
+//! may write, so a job that comes twice or late can at worst give a failed thread one more try.
 
 mod job;
 mod probes;

@@ -135,6 +135,19 @@ impl Log {
         })
     }
 
+    /// How often this name, or nobody, has resumed the thread since it last got further or somebody
+    /// else stepped in.
+    pub fn fruitless_resumes(&self, name: Option<&str>) -> usize {
+        let is_try = |event: &&Event| matches!(event, Event::Resumed { by } if by.as_ref().map(|by| &*by.name) == name);
+        let is_setback = |event: &&Event| {
+            matches!(
+                event,
+                Event::Failed { .. } | Event::Retried { .. } | Event::EffectIntended { .. }
+            )
+        };
+        self.events().rev().filter(|event| !is_setback(event)).take_while(is_try).count()
+    }
+
     /// The latest state as plain JSON, without the state's Rust type.
     pub fn state_json(&self) -> Result<Map<String, Value>, ValueError> {
         state_json(&self.records)

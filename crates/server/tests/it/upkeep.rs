@@ -43,6 +43,27 @@ async fn a_desk_takes_up_what_a_desk_left_but_not_what_a_command_did() -> Result
 }
 
 #[tokio::test]
+async fn a_thread_that_was_interrupted_at_each_try_is_left_alone() -> Result<()> {
+    let mut threads = Vec::new();
+    let desk = Served::start_with(async |desk, store| {
+        // The desk looks at the newest first.
+        for tries in [2, 3] {
+            let thread = interrupt(store, true).await?;
+            for _ in 0..tries {
+                orders(store, true)?.resume(thread).stream().next().await;
+            }
+            threads.push(thread);
+        }
+        Ok(desk.offer(Offer::graph(orders(store, false)?, |()| Order::default())))
+    });
+    let desk = desk.await?;
+    let store = &desk.store;
+    until(async || Ok(status(store, threads[0]).await? == Status::Waiting)).await?;
+    assert_eq!(status(store, threads[1]).await?, Status::Interrupted);
+    Ok(())
+}
+
+#[tokio::test]
 async fn a_thread_that_could_not_be_taken_up_is_tried_again() -> Result<()> {
     let desk = Served::start_with(async |desk, store| {
         let (graph, tries) = (orders(store, false)?, AtomicUsize::new(0));
