@@ -143,6 +143,10 @@ impl Measure {
         match self {
             Self::Clearance if words.has(Qualifier::Between) || peripheral => Self::Flow,
             Self::Clearance if words.has(Qualifier::Partial) => Self::PartialClearance,
+            // A flow into a sampled fluid such as CSF leads to no peripheral compartment.
+            Self::Flow if words.has(Qualifier::OtherMatrix) && !peripheral => {
+                Self::PartialClearance
+            }
             _ if !self.is_volume() => self,
             _ if central && !peripheral => Self::CentralVolume,
             _ if (peripheral || words.has(Qualifier::Between)) && !central => {
@@ -202,12 +206,14 @@ impl Name {
     }
 }
 
-/// The one digit that numbers a symbol. The 5 of `CL5FU` does not.
+/// The one digit that numbers a symbol. The 2 of `V2std` does, and the 5 of `CL5FU` does not.
 fn index(tail: &str) -> Option<u8> {
     let mut chars = tail.trim_start_matches(['_', ',']).chars();
     let digit = match chars.next()? {
         subscript @ '₁'..='₉' => subscript as u32 - '₀' as u32,
         other => other.to_digit(10)?,
     };
-    chars.next().is_none_or(|next| !next.is_alphanumeric()).then_some(digit as u8)
+    let rest = chars.as_str();
+    let is_typical = ["std", "STD", "pop"].iter().any(|suffix| rest.starts_with(suffix));
+    (is_typical || !rest.starts_with(char::is_alphanumeric)).then_some(digit as u8)
 }

@@ -39,6 +39,7 @@ pub(crate) fn raise(
     }
     findings.extend(gaps::gaps(paper, best, model));
     findings.extend(relative_bioavailability(best));
+    findings.extend(fraction_under_percent(best));
     findings.extend(other_sets(best, candidates, model));
     findings.extend(weak_source(paper, best, model));
     findings
@@ -125,6 +126,15 @@ fn relative_bioavailability(best: &Set) -> Option<Finding> {
     let message =
         format!("F ({}) seems to hold for one product or group only, and not for all.", f.label);
     is_apparent.then(|| Finding::warning(message).about(ParameterKind::F))
+}
+
+/// Programs estimate F as a fraction, and a table may still label it `F (%)`.
+fn fraction_under_percent(best: &Set) -> Option<Finding> {
+    let f = &best.get(ParameterKind::F)?.printed;
+    let is_fitted = best.has_random_effects() || best.has_standard_errors();
+    let message = format!("F is printed as {f}, but may be the fraction {}.", f.value);
+    (is_fitted && f.value < 1.0 && f.unit.as_deref() == Some("%"))
+        .then(|| Finding::warning(message).about(ParameterKind::F))
 }
 
 /// Groups of one study are equally right, and the reviewer picks one. Rival fits are not.

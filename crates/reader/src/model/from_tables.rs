@@ -9,7 +9,7 @@ use crate::{
     entry::{Entry, Role},
     measure::Measure,
     table::Series,
-    terms::{HEADS, Head, QUALIFIERS, Qualifier, TOPICS, Topic},
+    terms::{QUALIFIERS, Qualifier, TOPICS, Topic},
 };
 
 /// More blocks than this are groups or subjects, and share no random effects.
@@ -56,9 +56,7 @@ pub(super) fn sets(series: Series) -> Vec<Set> {
 /// Some papers give the random effects a table of their own, after that of the typical values.
 pub(super) fn add_random_effects(set: &mut Set, mut series: Vec<Series>) {
     let Source::Table(index) = set.source else { return };
-    series.retain(|series| {
-        series.table == index + 1 && !HEADS.find(&series.heads.join(" | ")).has(Head::Resampled)
-    });
+    series.retain(|series| series.table == index + 1 && !series.is_resampled());
     if let [only] = &mut series[..]
         && !set.has_random_effects()
     {

@@ -43,7 +43,11 @@ pub(super) fn add(model: &mut PkModel, set: &Set) {
             (&Role::Residual(kind, scale), _) if !is_of_another_matrix(entry, set) => {
                 // A second error of one kind is for another analyte, matrix or study.
                 let residual = residual(entry, kind, scale);
-                if model.residual.iter().all(|other| other.kind != residual.kind) {
+                // But a bare `σ1` and `σ2` may be the two parts of one error.
+                let may_be_part = residual.kind == ResidualKind::Unclear
+                    && entry.name.variant.is_empty()
+                    && model.residual.len() == 1;
+                if may_be_part || model.residual.iter().all(|other| other.kind != residual.kind) {
                     model.residual.push(residual);
                 }
             }

@@ -152,9 +152,11 @@ impl Scaling {
         let in_equation = weights().find_map(|effect| {
             Some((Some(effect.reference.as_ref()?.value), effect.evidence.clone()))
         });
-        let unreported = weights()
-            .map(|effect| &effect.evidence)
-            .chain(&self.allometry)
+        // Allometry comes first, since it tells that the other parameters are scaled too.
+        let unreported = self
+            .allometry
+            .iter()
+            .chain(weights().map(|effect| &effect.evidence))
             .next()
             .map(|evidence| (None, evidence.clone()));
         let is_per_kg = model.parameters.iter().any(|parameter| parameter.per().is_some());

@@ -79,11 +79,15 @@ fn puts_estimates_on_log_scale(clause: &str) -> bool {
 fn goes_on(rest: &str, column: &Column) -> bool {
     let rest = rest.trim_start();
     let second = rest.strip_prefix('/').map(str::trim_start);
+    // "52 (men), 41 (women)".
+    let after_remark = rest.strip_prefix('(').and_then(|remark| remark.split_once(')'));
+    let after_remark = after_remark.map(|(_, next)| next.trim_start_matches([' ', ',', ';', '/']));
     // "Mean/CV" announces what follows the slash.
     let is_announced = column.text.contains('/') && column.words.has_any(&Head::SPREADS);
     (second.is_some_and(|second| second.starts_with(|c: char| c.is_ascii_digit())) && !is_announced)
         || rest.starts_with(['+', '^'])
         || rest.starts_with("10^")
+        || after_remark.is_some_and(|next| next.starts_with(|c: char| c.is_ascii_digit()))
         || (rest.starts_with([';', ','])
             && column.words.first().is_some_and(|word| word.term == Head::Count))
 }

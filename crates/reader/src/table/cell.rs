@@ -5,16 +5,18 @@ use pk_schemas::{Estimation, Evidence, Level, Number, Position, Scale, Statistic
 
 use super::{
     caveat::Caveats,
-    column::{Column, Content},
-    notes,
+    column::{Column, Content, companions},
+    errors, notes,
     row::Meaning,
     scale::{self, scales_in},
     sheet::{Row, Sheet},
-    spot::Spot,
+    spot::{Spot, joined},
+    unit::unit_in_caption,
 };
 use crate::{
     entry::{Entry, Role},
     figure::Figure,
+    legible::legible,
     terms::{CUES, Cue, HEADS, Head, QUALIFIERS, Qualifier},
     vocabulary::Matches,
 };
@@ -26,8 +28,9 @@ pub(super) struct Reader<'a> {
     columns: &'a [Column],
     /// What the corner, the caption and the footnotes say of all the numbers.
     general_words: Matches<Head>,
-    /// The scale that the footnotes give to variability.
-    noted_scale: Option<Scale>,
+    caption: String,
+    /// The scales that the footnotes give to variability and to residual error.
+    noted_scales: (Option<Scale>, Option<Scale>),
     fixed_marks: Vec<&'a str>,
     caveats: Caveats<'a>,
     has_decimal_commas: bool,
@@ -48,7 +51,8 @@ impl<'a> Reader<'a> {
             sheet,
             columns,
             general_words: HEADS.find(&format!("{} | {}", sheet.corner, table.caption)),
-            noted_scale: notes::scale_of_variability(notes),
+            caption: legible(&table.caption),
+            noted_scales: (notes::scale_of_variability(notes), notes::scale_of_error(notes)),
             fixed_marks: notes::marks_of_notes(table, says_fixed),
             caveats: Caveats::new(table, notes),
             has_decimal_commas: has_decimal_commas(sheet),
@@ -59,14 +63,17 @@ impl<'a> Reader<'a> {
         self.sheet.heads[column].iter().map(|head| head.printed.clone()).collect()
     }
 
-    /// The entry in a column of estimates, and those in the variability columns on its right.
+    /// The entry in a column of estimates, and those in the variability columns beside it.
     pub fn entries(&self, meaning: &Meaning<'_>, at: usize) -> Vec<Entry> {
         let mut entries: Vec<Entry> =
             self.entry(meaning, at, meaning.role.clone()).into_iter().collect();
+        if let Some(errors) = entries.first().and_then(|entry| two_errors(meaning, at, entry)) {
+            return errors;
+        }
         // The entry that the next column of RSEs or intervals is about.
         let mut subject = entries.len().checked_sub(1);
         let mut low_end = None;
-        for next in at + 1..self.columns.len() {
+        for next in companions(self.columns, at) {
             // The bootstrap's columns may stand between the estimates and their variability.
             let is_of_bootstrap = self.columns[next].words.has(Head::Resampled)
                 && !self.columns[at].words.has(Head::Resampled);
@@ -128,6 +135,9 @@ impl<'a> Reader<'a> {
         {
             entry.printed.unit = meaning.label.unit.clone();
         }
+        if entry.printed.unit.is_none() && entry.role == Role::Typical {
+            entry.printed.unit = unit_in_caption(&self.caption, entry.name.measure);
+        }
         self.settle_comma(&mut entry);
         let texts = || meaning.row.stub.iter().map(|stub| &stub.cell.text).chain([&spot.cell.text]);
         let doubt = texts().flat_map(Text::doubts).map(|doubt| doubt.kind).next();
@@ -180,7 +190,11 @@ impl<'a> Reader<'a> {
         if column.content != Content::Estimates {
             elsewhere.extend(scales_in(&QUALIFIERS.find(&column.text)));
         }
-        elsewhere.extend(self.noted_scale.filter(|_| matches!(role, Role::Variability(..))));
+        elsewhere.extend(match role {
+            Role::Variability(..) => self.noted_scales.0,
+            Role::Residual(..) => self.noted_scales.1,
+            _ => None,
+        });
         scale::settle(role, &spot.text, figure, &elsewhere);
     }
 
@@ -250,6 +264,9 @@ impl<'a> Reader<'a> {
                 None => *low_end = Some(end),
             }
         }
+        if statistic == Head::Cv {
+            scale::settle_by_cv(&mut entry.role, entry.printed.value, &numbers);
+        }
         entry.precision.note(Some(statistic), &numbers, entry.printed.value);
         self.describe_interval(entry, at);
     }
@@ -267,6 +284,13 @@ impl<'a> Reader<'a> {
             interval.method = column.words.has(Head::Resampled).then(|| "resampling".to_owned());
         }
     }
+}
+
+/// The errors of a cell that holds two, of which `entry` is the first number.
+fn two_errors(meaning: &Meaning<'_>, at: usize, entry: &Entry) -> Option<Vec<Entry>> {
+    let spot =
+        meaning.row.cells[at].as_ref().filter(|_| matches!(entry.role, Role::Residual(..)))?;
+    errors::sharing_a_cell(&joined(&meaning.row.stub), &spot.text, entry)
 }
 
 /// Whether a table's fractions are all printed as `4,8`.

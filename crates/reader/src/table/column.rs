@@ -19,6 +19,10 @@ const OTHER_CONTENTS: [Head; 5] =
 /// A column with only one of these for its head says when a row was measured.
 const OCCASIONS: [&str; 8] = ["day", "week", "cycle", "period", "visit", "time", "dose", "cohort"];
 
+/// Beside a median these are quartiles. Elsewhere they may be groups.
+const QUARTILES: [&str; 10] =
+    ["q1", "q3", "25%", "75%", "25th", "75th", "p25", "p75", "q25", "q75"];
+
 pub(super) struct Column {
     pub content: Content,
     /// All its heads, joined.
@@ -29,7 +33,7 @@ pub(super) struct Column {
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub(super) enum Content {
     Estimates,
-    /// Of the estimates on its left.
+    /// Of the estimates beside it.
     Variability(Level),
     /// An RSE, an interval or the like, of the column on its left.
     Spread(Head),
@@ -45,6 +49,30 @@ pub(super) fn columns(sheet: &Sheet<'_>) -> Vec<Column> {
         Column { content: content(sheet, at, &words), text, words }
     };
     (0..sheet.heads.len()).map(column).collect()
+}
+
+/// The columns that may say more of the estimates in column `at`: those on its right, or in a
+/// table that puts each variability first, that one too.
+pub(super) fn companions(columns: &[Column], at: usize) -> Vec<usize> {
+    let is_variability = |at: &usize| matches!(columns[*at].content, Content::Variability(_));
+    let is_main = |at: &usize| is_variability(at) || columns[*at].content == Content::Estimates;
+    let mut main = (0..columns.len()).filter(is_main);
+    let is_variability_first = main.next().is_some_and(|first| is_variability(&first))
+        && main.next_back().is_some_and(|last| !is_variability(&last));
+    let right = at + 1..columns.len();
+    if !is_variability_first {
+        return right.collect();
+    }
+    let left = (0..at).rev().take_while(|&at| columns[at].content != Content::Estimates);
+    let start = left.filter(is_variability).last().unwrap_or(at);
+    right.take_while(|at| !is_main(at)).chain(start..at).collect()
+}
+
+fn is_quartile(sheet: &Sheet<'_>, at: usize) -> bool {
+    let innermost = |at: usize| Some(sheet.heads.get(at)?.last()?.text.to_lowercase());
+    let mut near = (at.saturating_sub(3)..=at + 3).filter_map(innermost);
+    innermost(at).is_some_and(|head| QUARTILES.contains(&head.as_str()))
+        && near.any(|head| lead(&head) == Some(Head::Median))
 }
 
 fn content(sheet: &Sheet<'_>, at: usize, words: &Matches<Head>) -> Content {
@@ -71,7 +99,10 @@ fn content(sheet: &Sheet<'_>, at: usize, words: &Matches<Head>) -> Content {
     let title = joined(heads).to_lowercase();
     let counts_rows = figures().nth(1).is_some()
         && figures().zip(1..).all(|((text, _), number)| text.parse() == Ok(number));
-    if counts_rows || OCCASIONS.contains(&title.split(" (").next().unwrap_or_default()) {
+    if counts_rows
+        || is_quartile(sheet, at)
+        || OCCASIONS.contains(&title.split(" (").next().unwrap_or_default())
+    {
         return Content::Other;
     }
     let mut on_the_left = sheet.rows.iter().filter_map(|row| row.cells[..at].last()?.as_ref());

@@ -45,6 +45,8 @@ pub(super) struct Label {
     pub is_numbered: bool,
     /// Whether it is a row of shrinkages, and not one that has them in brackets.
     pub is_shrinkage: bool,
+    /// Whether it counts something or judges a fit, as "Number of samples" and "AIC" do.
+    pub is_statistic: bool,
     /// What its equation shows of a first theta.
     pub caveat: Option<Caveat>,
 }
@@ -112,6 +114,7 @@ impl Label {
                 .is_some_and(|first| text[..first.span.start].contains(" on ")),
             is_numbered: words.iter().any(|word| is_numbered_effect(&text, word)),
             is_shrinkage: is_shrinkage(&text),
+            is_statistic: HEADS.find(&text).has_any(&[Head::Count, Head::Comparison]),
             caveat: None,
             words,
             names_physiology,
@@ -285,7 +288,11 @@ fn is_suffix(text: &str, name: &Match<Measure>) -> bool {
     let word = before.strip_suffix('_').and_then(|rest| rest.rsplit([' ', '_', '(']).next());
     let follows_unknown_letter =
         word.is_some_and(|word| word.chars().count() == 1 && word.is_ascii());
+    // The V of `corr_V_Cl` is a parameter itself.
+    let is_second_of_pair =
+        matches!(word, Some("V" | "Q")) && name.term != Measure::Bioavailability;
     name.span.len() <= 2
+        && !is_second_of_pair
         && (follows_unknown_letter
             || (before.ends_with(|c: char| c.is_ascii_digit()) && !name.term.is_structural()))
 }

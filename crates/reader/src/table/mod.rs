@@ -3,6 +3,7 @@
 mod caveat;
 mod cell;
 mod column;
+mod errors;
 mod label;
 mod notes;
 mod row;
@@ -28,7 +29,7 @@ use crate::{
     legible::{legible, loosened},
     measure::Measure,
     paper::Paper,
-    terms::MEASURES,
+    terms::{HEADS, Head, MEASURES},
 };
 
 /// Names are in the first rows or the first columns.
@@ -47,6 +48,10 @@ pub(crate) struct Series {
 }
 
 impl Series {
+    pub fn is_resampled(&self) -> bool {
+        HEADS.find(&self.heads.join(" | ")).has(Head::Resampled)
+    }
+
     pub fn has_typical_values(&self) -> bool {
         self.entries.iter().any(|entry| entry.role == Role::Typical)
     }
@@ -123,5 +128,16 @@ fn read<'a>(index: usize, table: &Table, formulas: impl Fn() -> &'a str) -> Vec<
             }
         }
     }
+    add_noted_errors(&mut series, table, index);
     series
+}
+
+/// A footnote's residual error is of the table's one fit, unless its rows give that too.
+fn add_noted_errors(series: &mut [Series], table: &Table, index: usize) {
+    let mut fits = series.iter_mut().filter(|series| !series.is_resampled());
+    if let (Some(fit), None) = (fits.next(), fits.next())
+        && !fit.entries.iter().any(|entry| matches!(entry.role, Role::Residual(..)))
+    {
+        fit.entries.extend(errors::in_footnotes(table, &table.name(index)));
+    }
 }

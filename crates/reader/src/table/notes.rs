@@ -3,7 +3,7 @@
 use pk_documents::{MarkKind, Table, Text};
 use pk_schemas::Scale;
 
-use super::scale::scales_in;
+use super::{scale::scales_in, section::residual_kind};
 use crate::{
     equation::thetas,
     terms::{QUALIFIERS, Qualifier},
@@ -25,8 +25,10 @@ pub(super) fn definition<'a>(notes: &'a str, symbol: &str) -> Option<&'a str> {
         let words = rest.trim_start_matches([' ', ',', ':', '=', '—', '–']);
         let stands_alone = !notes[..at].ends_with(|c: char| c.is_alphanumeric() || c == '_')
             && words.len() < rest.len();
+        // "σ1, residual variability, proportional; σ2, …" goes on past its second comma.
+        let goes_on = symbol.starts_with(['σ', 'ε']) && rest.starts_with(',');
         let words = words[..words.floor_char_boundary(LONGEST_CLAUSE)]
-            .split([';', ','])
+            .split(|c: char| c == ';' || if goes_on { !c.is_ascii() } else { c == ',' })
             .next()?
             .split(". ")
             .next()?;
@@ -51,6 +53,20 @@ pub(super) fn scale_of_variability(notes: &str) -> Option<Scale> {
     clauses
         .filter(|words| words.has(Qualifier::BetweenSubject))
         .find_map(|words| scales_in(&words).next())
+}
+
+/// The scale in "residual errors are given as variances". A list of symbols gives none.
+pub(super) fn scale_of_error(notes: &str) -> Option<Scale> {
+    clauses(notes).find_map(|clause| {
+        let (subject, scale) = clause.split_once(" as ")?;
+        let subject = subject.to_lowercase();
+        let is_of_all = subject.contains("residual")
+            && residual_kind(&QUALIFIERS.find(&subject)).is_none()
+            && !scale.contains(['=', '(', ',']);
+        let words = QUALIFIERS.find(scale);
+        let mut scales = scales_in(&words).filter(|_| is_of_all && !scale.contains(" and "));
+        scales.next().filter(|_| scales.next().is_none())
+    })
 }
 
 /// The marks of the notes whose first sentence passes a test.

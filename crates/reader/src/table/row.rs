@@ -213,6 +213,10 @@ impl Above {
         }
         let own_section = label.section().filter(|section| section.is_random());
         let last = row.stub.last().map_or("", |last| &last.text);
+        // The IIV of an error is neither a parameter's variability nor the error.
+        if !label.is_named() && is_variability_of_error(last) {
+            return None;
+        }
         if own_section.is_none() && self.section == Section::Typical && is_only_statistics(last) {
             // One name may serve the rows "n", "Mean" and "SD", of which one holds the estimates.
             if label.is_named() && row.stub.len() > 1 {
@@ -293,6 +297,10 @@ impl Above {
         if let Some(feature) = section::feature(&label.words).filter(|_| !is_parameter) {
             return Some(Role::Feature(feature));
         }
+        if self.is_bare_covariate(label) {
+            label.name.measure = Measure::Nothing;
+            return Some(Role::Effect(section::covariate_form(&label.words)));
+        }
         if !label.is_named() {
             // `θ_WT` does not say what it acts on, but an equation may.
             let is_coefficient = label.words.has_any(&[Qualifier::Theta, Qualifier::Covariate])
@@ -324,20 +332,42 @@ impl Above {
         Some(Role::Typical)
     }
 
+    /// Whether a row such as "Sepsis" or "eGFR", with no unit, stands among the parameters.
+    fn is_bare_covariate(&self, label: &Label) -> bool {
+        let words = &label.name.variant;
+        let is_short_name = words.len() > 3
+            && words.split(' ').count() <= 2
+            && !words.contains(|c: char| c.is_ascii_digit());
+        matches!(label.name.measure, Measure::Nothing | Measure::Physiology)
+            && label.unit.is_none()
+            && is_short_name
+            && !label.is_statistic
+            && self.section == Section::Typical
+            && self.latest_typical.measure.is_disposition()
+            && self.seen.contains(&(self.latest_typical.measure, self.latest_typical.index))
+    }
+
     fn is_effect(&self, label: &Label) -> bool {
         let (says_so, is_repeat) = (section::is_effect(&label.words), !self.is_new(label));
         if let Some(is_first) = label.is_first_theta {
             !is_first
         } else if label.has_fitting_unit() {
             says_so && (is_repeat || label.is_acted_on)
-        } else if self.parent.is_some() {
+        } else if let Some(parent) = &self.parent {
             // Under "CL (L/h)", the rows "Men" and "Women" are typical values, and "θWT" is not.
-            says_so || (is_repeat && (label.words.has(Qualifier::Theta) || label.names_physiology))
+            says_so
+                || (is_repeat && section::is_effect(&parent.words))
+                || (is_repeat && (label.words.has(Qualifier::Theta) || label.names_physiology))
         } else {
             let names_covariate = label.words.has(Qualifier::Covariate) || label.names_physiology;
             says_so || names_covariate || self.section == Section::Effects
         }
     }
+}
+
+fn is_variability_of_error(label: &str) -> bool {
+    let words = QUALIFIERS.find(label.split('(').next().unwrap_or_default());
+    words.has(Qualifier::BetweenSubject) && words.has(Qualifier::Residual)
 }
 
 /// Whether a cell is `Mean (SD)`, `95% CI` or `p`, and not a unit or a description.

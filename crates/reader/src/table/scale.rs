@@ -57,10 +57,24 @@ pub(super) fn settle(role: &mut Role, cell: &str, figure: &Figure, elsewhere: &[
     *scale = in_cell.or(elsewhere.iter().copied().find(is_credible)).unwrap_or(Scale::Unclear);
 }
 
-/// Whether the bracket in `1.21 (153)` is the CV% of that variance, by either formula.
+/// A random effect of no stated scale is a variance, if a column of CVs has the CV% of that.
+pub(super) fn settle_by_cv(role: &mut Role, value: f64, beside: &[f64]) {
+    if let Role::Variability(_, scale @ Scale::Unclear) | Role::Residual(_, scale @ Scale::Unclear) =
+        role
+        && beside.iter().any(|&number| is_cv_of(value, number))
+    {
+        *scale = Scale::Variance;
+    }
+}
+
+/// Whether the bracket in `1.21 (153)` is the CV% of that variance.
 fn has_its_cv_beside_it(figure: &Figure) -> bool {
-    let variance = figure.number.value;
-    let percentages = [variance, variance.exp_m1()].map(|square| 100.0 * square.sqrt());
     let mut beside = figure.asides.iter().flat_map(|aside| &aside.numbers);
-    beside.any(|number| percentages.iter().any(|cv| (number / cv - 1.0).abs() < ROUNDING))
+    beside.any(|&number| is_cv_of(figure.number.value, number))
+}
+
+/// Whether a number is the CV% of a variance, by either formula.
+fn is_cv_of(variance: f64, number: f64) -> bool {
+    let percentages = [variance, variance.exp_m1()].map(|square| 100.0 * square.sqrt());
+    percentages.iter().any(|cv| (number / cv - 1.0).abs() < ROUNDING)
 }

@@ -11,13 +11,15 @@ const MATRICES: [(&str, &str); 6] = [
 ];
 
 /// The residual errors of ADAPT and Phoenix, which are standard deviations.
-const ERRORS: [(&str, &str); 8] = [
+const ERRORS: [(&str, &str); 9] = [
     ("SD slope", "proportional error SD"),
     ("SD_slope", "proportional error SD"),
     ("SD intercept", "additive error SD"),
     ("SD_intercept", "additive error SD"),
     ("SD_int", "additive error SD"),
-    ("CMultStdev", "proportional error SD"),
+    ("CMultStdev", " proportional error SD"),
+    // This is no error by itself: it multiplies `stdev0`.
+    ("CMixRatio", " residual"),
     ("stdev0", "residual SD"),
     ("Stdev0", "residual SD"),
 ];

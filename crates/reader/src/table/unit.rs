@@ -4,7 +4,11 @@ use std::ops::Range;
 
 use pk_schemas::{Dimension, Unit};
 
-use crate::figure::PrintedUnit;
+use crate::{
+    figure::PrintedUnit,
+    measure::Measure,
+    terms::{MEASURES, QUALIFIERS, Qualifier},
+};
 
 /// The units in a label: in brackets, after a comma or "in", in a cell of their own, or last.
 pub(super) fn units(text: &str) -> Vec<PrintedUnit> {
@@ -40,6 +44,29 @@ pub(super) fn units(text: &str) -> Vec<PrintedUnit> {
         }
     }
     units
+}
+
+/// The one unit that a caption gives after a measure's name, as in "Clearance (L/h) by dose".
+pub(super) fn unit_in_caption(caption: &str, measure: Measure) -> Option<String> {
+    if !measure.is_structural() || measure.is_dimensionless() {
+        return None;
+    }
+    let (names, units) = (MEASURES.find(caption), units(caption));
+    let is_its_own = |printed: &&PrintedUnit| {
+        // The F of `CL/F` is no name of its own.
+        let mut before = names.iter().filter(|name| {
+            name.span.end <= printed.span.start && name.term != Measure::Bioavailability
+        });
+        measure.accepts(printed.unit)
+            && before.next_back().is_some_and(|name| name.term.is_akin(measure))
+    };
+    let mut own = units.iter().filter(is_its_own);
+    let first = own.next().filter(|first| own.all(|other| other.unit == first.unit))?;
+    // The words may give a basis that the unit lacks.
+    let words = QUALIFIERS.find(caption);
+    let is_whole = first.unit.per.is_some()
+        || !words.has_any(&[Qualifier::Normalised, Qualifier::PerBodySize]);
+    is_whole.then(|| caption[whole_unit(caption, first.span.clone())].to_owned())
 }
 
 /// A unit with the part that the grammar could not read, so that a basis is never dropped.

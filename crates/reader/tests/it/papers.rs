@@ -38,6 +38,11 @@ fn random_effects() {
 }
 
 #[test]
+fn habits_of_journals_and_programs() {
+    check(include_str!("../cases/journals.txt"));
+}
+
+#[test]
 fn what_is_in_doubt_is_flagged() {
     check(include_str!("../cases/doubts.txt"));
 }
