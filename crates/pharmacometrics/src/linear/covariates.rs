@@ -41,8 +41,9 @@ pub(super) fn add(model: &mut LinearModel, paper: &PkModel, obstacles: &mut Obst
     let Some(weight) = &paper.reference_weight else { return };
     let has_basis = paper.parameters.iter().any(|parameter| parameter.per().is_some());
     if has_effect(paper, is_size) {
-        // With no reference weight, an effect of surface area may be all that the paper meant.
-        if weight.kg.is_some() || has_effect(paper, |column| column == WEIGHT) {
+        // With neither allometry nor a reference weight, size is a covariate like any other.
+        let is_allometric = weight.evidence.quote.to_lowercase().contains("allometr");
+        if weight.kg.is_some() || (is_allometric && has_effect(paper, |column| column == WEIGHT)) {
             doubt_partial_scaling(model, paper, weight.kg, obstacles);
         }
     } else if !has_basis {
@@ -50,7 +51,7 @@ pub(super) fn add(model: &mut LinearModel, paper: &PkModel, obstacles: &mut Obst
     }
 }
 
-/// Weight usually scales all clearances and volumes, so an exponent that is absent may have been missed.
+/// Allometry usually scales all clearances and volumes, so an exponent that is absent may have been missed.
 fn doubt_partial_scaling(
     model: &LinearModel,
     paper: &PkModel,

@@ -2,8 +2,8 @@ use pk_pharmacometrics::write::{NonmemData, Remarks, nlmixr2, nonmem};
 use pk_pharmacometrics::{LinearModel, column};
 use pk_schemas::ParameterKind::*;
 use pk_schemas::{
-    Absorption, CovariateForm, Feature, FeatureKind, PkModel, ReferenceWeight, ResidualKind, Scale,
-    UnplacedEffect,
+    Absorption, CovariateForm, Evidence, Feature, FeatureKind, PkModel, ReferenceWeight,
+    ResidualKind, Scale, UnplacedEffect,
 };
 use proptest::prelude::*;
 
@@ -288,6 +288,21 @@ fn a_doubt_about_size_is_settled_without_losing_what_is_known() {
 
     let partly = oral("CL=5 L/h/70 kg; V=50 L/70 kg; CL.WT=power 0.75 at 70");
     assert_eq!(choices(&partly), ["V.WT=power EXPONENT at 70", "V.WT=power 0 at 70 fixed"]);
+}
+
+#[test]
+fn weight_on_one_parameter_asks_for_other_exponents_only_under_allometry() {
+    let scaled_as = |quote: &str| {
+        let mut model = oral("CL.WT=power 0.6 at 70");
+        let evidence = Evidence::new(quote, "Results");
+        model.reference_weight = Some(ReferenceWeight { kg: None, evidence });
+        model
+    };
+    assert_writes(&scaled_as("Weight on CL | 0.6"), &["cl.WT <- 0.6"]);
+    assert_eq!(
+        choices(&scaled_as("Allometric scaling was applied.")),
+        ["V.WT=power EXPONENT at KG", "V.WT=power 0 at KG fixed"]
+    );
 }
 
 #[test]
