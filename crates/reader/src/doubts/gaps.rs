@@ -2,14 +2,14 @@
 
 use std::cmp::Reverse;
 
-use pk_schemas::{Absorption, Analysis, Finding, ParameterKind, PkModel, Position};
+use pk_schemas::{Absorption, Analysis, Finding, ParameterKind, PkModel, Position, ResidualKind};
 
 use crate::{
     entry::{Entry, Role},
     equation::{Shape, equations},
     legible::legible,
     measure::{Measure, Name},
-    model::{Set, kind_of},
+    model::{Set, kind_of, parameter_of},
     paper::Paper,
     table,
     terms::{MEASURES, TOPICS, Topic},
@@ -21,6 +21,7 @@ pub(super) fn gaps(paper: &Paper<'_>, best: &Set, model: &PkModel) -> Vec<Findin
         unread_cell(paper, best),
         lacking_lag(model),
         unnamed_variability(best, model),
+        second_random_effect(best, model),
         unread_factor(model),
         unplaced_effects(model),
     ];
@@ -107,6 +108,32 @@ fn unnamed_variability(best: &Set, model: &PkModel) -> Option<Finding> {
     let entry = best.others.iter().find(is_unnamed).filter(|_| model.variability.is_empty())?;
     let message = format!("The row \"{}\" does not say which parameter varies.", entry.label);
     Some(Finding::warning(message))
+}
+
+/// A variability or an error that the table gives again, as for a second group or assay.
+fn second_random_effect(best: &Set, model: &PkModel) -> Option<Finding> {
+    best.others.iter().filter(|entry| !entry.name.of_metabolite).find_map(|entry| {
+        let (taken, printed, scale) = match entry.role {
+            Role::Variability(level, scale) => {
+                let on = parameter_of(best, entry)?;
+                let taken = model.variability.iter().find(|it| (it.on, it.level) == (on, level))?;
+                (&taken.evidence, &taken.printed, scale)
+            }
+            Role::Residual(kind, scale) if kind != ResidualKind::Unclear => {
+                let taken = model.residual.iter().find(|it| it.kind == kind)?;
+                (&taken.evidence, &taken.printed, scale)
+            }
+            _ => return None,
+        };
+        let message = format!(
+            "A random effect is given more than once: \"{}\" was taken, and not \"{}\".",
+            taken.quote, entry.evidence.quote
+        );
+        // A second error is usually another analyte's or another matrix's.
+        let is_error = matches!(entry.role, Role::Residual(..));
+        (printed.scale == scale && printed.value != entry.printed.value)
+            .then(|| if is_error { Finding::info(message) } else { Finding::warning(message) })
+    })
 }
 
 /// The typical values stand without these, but a model file does not.

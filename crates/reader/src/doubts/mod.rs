@@ -186,7 +186,8 @@ fn weak_source(paper: &Paper<'_>, best: &Set, model: &PkModel) -> Option<Finding
     let is_preliminary =
         (best.head_words.has(Head::Preliminary) || is_under_base) && !is_final(&best.label());
     let is_own_fit = best.has_standard_errors() || best.head_words.has(Head::Own);
-    let may_be_cited = CUES.find(caption).has(Cue::Cited) && !is_own_fit;
+    let may_be_cited = (CUES.find(caption).has(Cue::Cited) && !is_own_fit)
+        || (best.source == Source::Prose(Part::Methods) && paper.has_part(Part::Results));
     let may_be_simulated = paper.title_topics.has(Topic::NotMeasured)
         && (model.analysis != Some(Analysis::Population)
             || (TOPICS.find(caption).has(Topic::NotMeasured) && !is_own_fit));

@@ -9,7 +9,12 @@ mod slots;
 
 use pk_schemas::ParameterKind;
 
-pub(crate) use self::{build::build, random::kind_of, rank::Objection, slots::Slot};
+pub(crate) use self::{
+    build::build,
+    random::{kind_of, parameter_of},
+    rank::Objection,
+    slots::Slot,
+};
 use crate::{
     entry::{Entry, Role},
     measure::Measure,

@@ -16,9 +16,7 @@ pub(super) fn add(model: &mut PkModel, set: &Set) {
     for entry in &set.others {
         let spread = |scale| Spread::new(entry.printed.value, scale);
         let evidence = entry.evidence.clone();
-        let on_its_row = set.slots.iter().find(|slot| slot.entry.label == entry.label);
-        match (&entry.role, on_its_row.map(|slot| slot.kind).or_else(|| kind_of(set, &entry.name)))
-        {
+        match (&entry.role, parameter_of(set, entry)) {
             (&Role::Variability(level, scale), Some(on))
                 if model.variability.iter().all(|other| (other.on, other.level) != (on, level)) =>
             {
@@ -40,6 +38,11 @@ pub(super) fn add(model: &mut PkModel, set: &Set) {
                     evidence,
                 }));
             }
+            // A sigma fixed at 1 only lets the thetas beside it be the errors.
+            (Role::Residual(..), _)
+                if entry.estimation == Estimation::Fixed
+                    && entry.printed.value == 1.0
+                    && entry.printed.unit.is_none() => {}
             (&Role::Residual(kind, scale), _) if !is_of_another_matrix(entry, set) => {
                 // A second error of one kind is for another analyte, matrix or study.
                 let residual = residual(entry, kind, scale);
@@ -118,6 +121,12 @@ fn residual(entry: &Entry, kind: ResidualKind, scale: Scale) -> Residual {
         printed: Spread { value: entry.printed.value, scale, unit },
         evidence: entry.evidence.clone(),
     }
+}
+
+/// The parameter that an entry is about: that of its own row, or else the one that it names.
+pub(crate) fn parameter_of(set: &Set, entry: &Entry) -> Option<ParameterKind> {
+    let on_its_row = set.slots.iter().find(|slot| slot.entry.label == entry.label);
+    on_its_row.map(|slot| slot.kind).or_else(|| kind_of(set, &entry.name))
 }
 
 /// The parameter that a name refers to, by the set's own numbering.

@@ -209,8 +209,17 @@ impl<'a> Judge<'a> {
         let results = [Measure::HalfLife, Measure::Auc, Measure::Peak, Measure::EliminationRate];
         let describes_subjects =
             table.topics.has(Topic::Demographics) && !table.topics.has(Topic::Pharmacokinetics);
-        let has_company =
-            (is_pair && !describes_subjects) || is_fitted || set.other(&results).is_some();
+        // Dialysers and lungs have clearances and volumes too.
+        let is_of_another_field = || {
+            let signs =
+                [Topic::Pharmacokinetics, Topic::PopulationAnalysis, Topic::NonCompartmental];
+            self.paper.has_part(Part::Abstract)
+                && !table.topics.has_any(&signs)
+                && !signs.into_iter().any(|topic| self.paper.mentions(topic))
+        };
+        let has_company = (is_pair && !describes_subjects && !is_of_another_field())
+            || is_fitted
+            || set.other(&results).is_some();
         let is_announced =
             table.topics.has(Topic::Pharmacokinetics) && !table.topics.has(Topic::Demographics);
         let is_pharmacokinetic = match has_unit {
@@ -229,12 +238,19 @@ impl<'a> Judge<'a> {
             || is_in_vitro(&table.topics)
             || is_in_vitro(&TOPICS.find(&set.heads.join(" | ")))
             || (is_in_vitro(&self.paper.title_topics) && !is_pair);
+        // A simulation study may list the variability that it borrows, but seldom the precision.
+        let is_input = self.paper.title_topics.has(Topic::NotMeasured)
+            && table.topics.has(Topic::NotMeasured)
+            && !self.paper.title_topics.has(Topic::PopulationAnalysis)
+            && !table.is_called_final
+            && !set.has_standard_errors()
+            && set.slots.iter().all(|slot| slot.entry.precision.interval.is_none());
         match () {
             _ if !is_pharmacokinetic => Some(Objection::NotPharmacokinetic),
             _ if is_own => None,
             _ if self.paper.is_review() && !table.is_called_final => Some(Objection::InReview),
             _ if is_borrowed => Some(Objection::Borrowed),
-            _ if is_not_measured && !is_fitted => Some(Objection::NotMeasured),
+            _ if is_input || (is_not_measured && !is_fitted) => Some(Objection::NotMeasured),
             _ => None,
         }
     }

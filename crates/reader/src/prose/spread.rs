@@ -7,7 +7,8 @@ use super::{Mention, Statement, mention::mentions, sentences, value::values, wit
 use crate::{
     entry::Role,
     measure::Name,
-    terms::{CUES, Cue, MEASURES, QUALIFIERS, Qualifier},
+    terms::{CUES, Cue, HEADS, Head, MEASURES, QUALIFIERS, Qualifier},
+    vocabulary::Matches,
 };
 
 /// The percentages of the sentences that name as many random effects as they give percentages.
@@ -24,9 +25,18 @@ pub(crate) fn spreads(text: &Text) -> Vec<(Role, Statement)> {
         let mut percentages = values(words, &parameters, &cues);
         percentages.retain(|value| value.figure.dimension() == Some(Dimension::Fraction));
 
-        let between_subjects = Role::Variability(Level::Subject, Scale::CvPercent);
-        let mut effects: Vec<_> =
-            parameters.into_iter().map(|mention| (between_subjects.clone(), mention)).collect();
+        let lead = &words[..percentages.first().map_or(0, |first| first.figure.span.start)];
+        if HEADS.find(lead).has(Head::Shrinkage) {
+            continue;
+        }
+
+        let effect = |mention: Mention| {
+            (
+                Role::Variability(level_at(mention.span.start, &qualifiers), Scale::CvPercent),
+                mention,
+            )
+        };
+        let mut effects: Vec<_> = parameters.into_iter().map(effect).collect();
         if !effects.is_empty() && !qualifiers.has(Qualifier::BetweenSubject) {
             continue;
         }
@@ -52,4 +62,13 @@ pub(crate) fn spreads(text: &Text) -> Vec<(Role, Statement)> {
         }
     }
     spreads
+}
+
+/// The level that was last named before a parameter.
+fn level_at(at: usize, words: &Matches<Qualifier>) -> Level {
+    let levels = [Qualifier::BetweenSubject, Qualifier::BetweenOccasion];
+    match words.iter().rfind(|word| word.span.start < at && levels.contains(&word.term)) {
+        Some(word) if word.term == Qualifier::BetweenOccasion => Level::Occasion,
+        _ => Level::Subject,
+    }
 }

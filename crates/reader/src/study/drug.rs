@@ -9,7 +9,7 @@ use crate::{
     vocabulary::phrases,
 };
 
-const DISTINCTIVE_ENDING: usize = 6;
+const DISTINCTIVE_STEM: usize = 6;
 const COMMON_ENDING: usize = 3;
 const CODE_NAME: usize = 4;
 const BESIDE_PHARMACOKINETICS: usize = 4;
@@ -25,6 +25,7 @@ const WORD_BREAKS: [char; 8] = [' ', '/', ':', ',', '(', ')', '–', '—'];
 
 struct Words {
     distinctive_endings: Vec<&'static str>,
+    distinctive_starts: Vec<&'static str>,
     common_endings: Vec<&'static str>,
     common: Vec<&'static str>,
 }
@@ -36,6 +37,7 @@ static WORDS: LazyLock<Words> = LazyLock::new(|| {
     };
     Words {
         distinctive_endings: under("distinctive ending"),
+        distinctive_starts: under("distinctive start"),
         common_endings: under("common ending"),
         common: under("common"),
     }
@@ -135,9 +137,13 @@ fn form_score(word: &str) -> usize {
             .and_then(|stem| word.get(stem..));
         tail.is_some_and(|tail| tail.eq_ignore_ascii_case(ending))
     };
+    let starts_with =
+        |start: &str| word.get(..start.len()).is_some_and(|head| head.eq_ignore_ascii_case(start));
     let digits = word.bytes().filter(u8::is_ascii_digit).count();
-    if WORDS.distinctive_endings.iter().copied().any(ends_with) {
-        DISTINCTIVE_ENDING
+    if WORDS.distinctive_endings.iter().copied().any(ends_with)
+        || WORDS.distinctive_starts.iter().copied().any(starts_with)
+    {
+        DISTINCTIVE_STEM
     } else if word.starts_with(char::is_alphabetic) && digits >= 3 {
         CODE_NAME
     } else if WORDS.common_endings.iter().copied().any(ends_with) {

@@ -56,7 +56,7 @@ impl<'a> Caveats<'a> {
         let lacks_basis = entry.name.measure.is_disposition()
             && entry.unit().is_some_and(|unit| unit.per.is_none());
         let signs = [
-            (is_logarithm, Caveat::Transformed),
+            (is_logarithm && !column.text.to_lowercase().contains("back"), Caveat::Transformed),
             (is_scaled && entry.unit().is_some(), Caveat::Scaled),
             (is_percentage && entry.name.measure.is_disposition(), Caveat::Relative),
             (goes_on(rest, column), Caveat::NotAlone),

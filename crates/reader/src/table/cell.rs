@@ -6,7 +6,7 @@ use pk_schemas::{Estimation, Evidence, Level, Number, Position, Scale, Statistic
 use super::{
     caveat::Caveats,
     column::{Column, Content, companions},
-    errors, notes,
+    errors, levels, notes,
     row::Meaning,
     scale::{self, scales_in},
     sheet::{Row, Sheet},
@@ -70,6 +70,11 @@ impl<'a> Reader<'a> {
         if let Some(errors) = entries.first().and_then(|entry| two_errors(meaning, at, entry)) {
             return errors;
         }
+        if let Some((entry, spot)) = entries.first().zip(meaning.row.cells[at].as_ref())
+            && let Some(both) = levels::sharing_a_cell(&meaning.title, &spot.text, entry)
+        {
+            return both;
+        }
         // The entry that the next column of RSEs or intervals is about.
         let mut subject = entries.len().checked_sub(1);
         let mut low_end = None;
@@ -99,7 +104,10 @@ impl<'a> Reader<'a> {
                     };
                     let entry = role.and_then(|role| self.entry(meaning, next, role));
                     subject = entry.is_some().then_some(entries.len());
-                    entries.extend(entry);
+                    let both = entry.as_ref().zip(spot).and_then(|(entry, spot)| {
+                        levels::sharing_a_cell(&self.columns[next].text, &spot.text, entry)
+                    });
+                    entries.extend(both.unwrap_or_else(|| Vec::from_iter(entry)));
                 }
                 (Content::Spread(statistic), Some(spot), Some(subject)) => {
                     self.note_spread(&mut entries[subject], statistic, spot, next, &mut low_end);
@@ -183,12 +191,14 @@ impl<'a> Reader<'a> {
         figure: &Figure,
         at: usize,
     ) {
-        if *role == Role::Typical {
+        // Under `ω² (×10⁻²)` the number as printed is on no scale.
+        if *role == Role::Typical || joined(&meaning.row.stub).contains("10^") {
             return;
         }
         let (column, mut elsewhere) = (&self.columns[at], meaning.scales.clone());
         if column.content != Content::Estimates {
-            elsewhere.extend(scales_in(&QUALIFIERS.find(&column.text)));
+            let (shared, unit) = (QUALIFIERS.find(&column.text), meaning.label.unit.as_deref());
+            elsewhere.extend(scales_in(&shared).filter(|&it| scale::may_inherit(role, unit, it)));
         }
         elsewhere.extend(match role {
             Role::Variability(..) => self.noted_scales.0,

@@ -110,7 +110,7 @@ fn named_kinds(text: &str) -> Vec<(ResidualKind, Range<usize>)> {
 }
 
 /// The numbers that stand by themselves, outside any bracket.
-fn figures_in(text: &str) -> Vec<Figure> {
+pub(super) fn figures_in(text: &str) -> Vec<Figure> {
     let (mut figures, mut depth) = (Vec::<Figure>::new(), 0);
     for (at, c) in text.char_indices() {
         depth += i32::from(matches!(c, '(' | '[')) - i32::from(matches!(c, ')' | ']'));

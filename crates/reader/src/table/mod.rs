@@ -5,6 +5,7 @@ mod cell;
 mod column;
 mod errors;
 mod label;
+mod levels;
 mod notes;
 mod row;
 mod scale;
@@ -110,6 +111,7 @@ fn names_any(table: &Table, wanted: impl Fn(Measure) -> bool) -> bool {
             && text.contains(char::is_alphabetic)
             && (MEASURES.find(&loosened(&legible(&cell.text))).terms().any(&wanted)
                 || is_unit_of_flow()
+                || shorthand::logarithm_of(text.split(' ').next().unwrap_or_default()).is_some()
                 || thetas(text).next().is_some())
     })
 }

@@ -7,6 +7,7 @@ use super::{scale::scales_in, section::residual_kind};
 use crate::{
     equation::thetas,
     terms::{QUALIFIERS, Qualifier},
+    vocabulary::Match,
 };
 
 const SYMBOLS: [char; 5] = ['*', '†', '‡', '§', '#'];
@@ -49,10 +50,22 @@ pub(super) fn clauses(notes: &str) -> impl Iterator<Item = &str> {
 
 /// The scale that the notes give to between-subject variability.
 pub(super) fn scale_of_variability(notes: &str) -> Option<Scale> {
-    let clauses = clauses(notes).map(|clause| QUALIFIERS.find(clause));
+    let clauses = clauses(notes)
+        .filter(|clause| !spells_out_a_scale(clause))
+        .map(|clause| QUALIFIERS.find(clause));
     clauses
         .filter(|words| words.has(Qualifier::BetweenSubject))
         .find_map(|words| scales_in(&words).next())
+}
+
+/// Whether a clause is a list of abbreviations, which has "SD, standard deviation" among others.
+fn spells_out_a_scale(clause: &str) -> bool {
+    let is_spelt_out = |pair: &[Match<Qualifier>]| {
+        matches!(pair[0].term, Qualifier::StandardDeviation | Qualifier::Cv)
+            && pair[0].term == pair[1].term
+            && matches!(clause[pair[0].span.end..pair[1].span.start].trim(), "," | ":" | "=")
+    };
+    !clause.contains(" as ") && QUALIFIERS.find(clause).windows(2).any(is_spelt_out)
 }
 
 /// The scale in "residual errors are given as variances". A list of symbols gives none.

@@ -5,7 +5,7 @@ use pk_schemas::{Dimension, Level, ResidualKind, Scale, Unit};
 use super::{
     column::lead,
     label::Label,
-    scale::scales_in,
+    scale::{may_inherit, scales_in},
     section::{self, Section},
     sheet::{Row, Sheet},
     spot::joined,
@@ -57,7 +57,9 @@ pub(super) fn meanings<'a, 'f>(
             if has_own_name && role == Role::Typical && row.cells[0].is_none() {
                 (above.parent, above.heading) = (Some(label.clone()), Some(title.clone()));
             }
-            let stated = scales_in(&label.words).chain(scales_in(&above.section_words));
+            let shared = scales_in(&above.section_words)
+                .filter(|&scale| may_inherit(&role, label.unit.as_deref(), scale));
+            let stated = scales_in(&label.words).chain(shared);
             let scales = stated.filter(|_| role != Role::Typical).collect();
             meanings.push(Meaning { row, label, title, role, scales, group });
         }
@@ -266,7 +268,9 @@ impl Above {
         let parent = self.parent.as_ref().map(|parent| &parent.name);
         match (own_section, parent) {
             (Some(Section::Variability(_)), _)
-                if label.name.variant.is_empty() && !label.is_numbered =>
+                if label.name.variant.is_empty()
+                    && !label.is_numbered
+                    && section::feature(&label.words).is_none() =>
             {
                 label.name = parent.unwrap_or(&self.latest_typical).clone();
             }

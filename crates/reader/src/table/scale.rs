@@ -28,6 +28,18 @@ pub(super) fn scales_in(words: &Matches<Qualifier>) -> impl Iterator<Item = Scal
     })
 }
 
+/// Whether a row may take the scale that a heading or a column gives to all. An additive error is
+/// no percentage, and with a unit such as mg/L it may be no variance.
+pub(super) fn may_inherit(role: &Role, unit: Option<&str>, scale: Scale) -> bool {
+    match (role, scale) {
+        (Role::Residual(ResidualKind::Additive, _), Scale::CvPercent) => false,
+        (Role::Residual(ResidualKind::Additive, _), Scale::Variance) => {
+            unit.is_none_or(|unit| unit.contains(['2', '²']))
+        }
+        _ => true,
+    }
+}
+
 /// Gives a random effect the scale that its cell states, or else the first of those stated
 /// `elsewhere` that the number allows.
 pub(super) fn settle(role: &mut Role, cell: &str, figure: &Figure, elsewhere: &[Scale]) {

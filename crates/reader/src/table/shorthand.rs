@@ -24,6 +24,13 @@ const ERRORS: [(&str, &str); 9] = [
     ("Stdev0", "residual SD"),
 ];
 
+/// The parameter whose logarithm nlmixr2's users call `tcl` or `lcl`.
+pub(super) fn logarithm_of(name: &str) -> Option<&'static str> {
+    let symbol = name.strip_prefix(['t', 'l']).filter(|rest| !rest.contains(char::is_uppercase))?;
+    let symbols = ["CL", "V", "Vc", "Vp", "V1", "V2", "V3", "Q", "ka"];
+    symbols.into_iter().find(|known| known.eq_ignore_ascii_case(symbol))
+}
+
 pub(super) fn in_plain_words(stub: String) -> String {
     let has_element = |(matrix, _): &&(&str, &str)| {
         let indices = stub.split_once(matrix).map_or("", |(_, indices)| indices);
@@ -34,6 +41,9 @@ pub(super) fn in_plain_words(stub: String) -> String {
         return stub.replace(short, long);
     }
     let first = stub.split([' ', '|', '(']).next().unwrap_or_default();
+    if let Some(symbol) = logarithm_of(first) {
+        return stub.replacen(first, &format!("log {symbol}"), 1);
+    }
     // Phoenix writes `dCldWT` for the effect of weight on clearance.
     let effect = first.strip_prefix('d').filter(|rest| rest.starts_with(['C', 'V', 'K']));
     if let Some((parameter, covariate)) = effect.and_then(|rest| rest.split_once('d')) {
@@ -44,7 +54,9 @@ pub(super) fn in_plain_words(stub: String) -> String {
         "a" => format!("additive error SD {stub}"),
         "b" => format!("proportional error SD {stub}"),
         // nlmixr2.
-        _ if first.starts_with("eta.") => stub.replacen(first, &first.to_uppercase(), 1),
+        _ if first.starts_with("eta.") || first.ends_with(".sd") => {
+            stub.replacen(first, &first.to_uppercase(), 1)
+        }
         // A w is typed for an omega.
         _ if ["w^2", "w_C", "w_V"].iter().any(|start| first.starts_with(start)) => {
             stub.replacen('w', "ω", 1)

@@ -43,6 +43,11 @@ fn habits_of_journals_and_programs() {
 }
 
 #[test]
+fn what_the_context_decides() {
+    check(include_str!("../cases/contexts.txt"));
+}
+
+#[test]
 fn what_is_in_doubt_is_flagged() {
     check(include_str!("../cases/doubts.txt"));
 }
