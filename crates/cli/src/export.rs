@@ -6,12 +6,17 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
 use clap::builder::{PossibleValue, PossibleValuesParser, TypedValueParser};
+use futures::{StreamExt, TryFutureExt, TryStreamExt, stream};
 use pk_export::{Drafts, Format, Source, export};
-use pk_nodes::library::{self, Entry};
+use pk_nodes::library;
 use pk_nodes::study::Paper;
 use pk_runtime::Digest;
+use pk_runtime::log::Log;
 use pk_terminal::{Options, Terminal, output};
 use serde_json::{Value, json};
+
+/// So that threads are decoded while others are read.
+const LOADS_AT_ONCE: usize = 8;
 
 #[derive(clap::Args)]
 pub struct Arguments {
@@ -54,10 +59,8 @@ pub async fn run(
     ensure!(is_readable, "a workbook cannot be printed: add --out FILE.xlsx");
 
     let terminal = Terminal::open_existing(&options.without_model()).await?;
-    let mut sources = Vec::new();
-    for thread in &threads {
-        sources.push(load(&terminal, thread, draft).await?);
-    }
+    let loads = stream::iter(&threads).map(|thread| load(&terminal, thread, draft));
+    let mut sources: Vec<_> = loads.buffered(LOADS_AT_ONCE).try_collect().await?;
     if let Some(words) = library {
         sources.extend(in_library(&terminal, &words.join(" ")).await?);
     }
@@ -98,10 +101,19 @@ pub async fn load(terminal: &Terminal, prefix: &str, allow_draft: bool) -> Resul
 
 /// The threads of the library's models, oldest first.
 async fn in_library(terminal: &Terminal, query: &str) -> Result<Vec<Source>> {
-    let mut sources = Vec::new();
-    for found in library::search(&*terminal.store, query, usize::MAX).await?.into_iter().rev() {
-        let Entry::Model(approved) = found.entry else { continue };
-        match load(terminal, &found.thread.to_string(), false).await {
+    let found = library::search(&*terminal.store, query, usize::MAX).await?.into_iter().rev();
+    let models = found.filter_map(|found| Some((found.thread, found.entry.into_model()?)));
+    let start = |(thread, approved)| {
+        let (store, program) = (terminal.store.clone(), terminal.suggest(""));
+        let load = async move {
+            Source::new(&*store, Log::load(&*store, thread).await?, Drafts::Refused, &program).await
+        };
+        tokio::spawn(load).map_ok(|source| (approved, source))
+    };
+    let (mut loads, mut sources) =
+        (stream::iter(models).map(start).buffered(LOADS_AT_ONCE), Vec::new());
+    while let Some((approved, source)) = loads.try_next().await? {
+        match source {
             Ok(source) => sources.push(source),
             // A workflow of the user's own may approve models that it does not keep as a study.
             Err(error) => output::note(format!("{} is left out: {error}", approved.paper.file)),

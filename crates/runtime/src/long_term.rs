@@ -98,9 +98,7 @@ pub async fn recall_key<T: DeserializeOwned>(
     shelf: &str,
     key: &str,
 ) -> Result<Option<Recalled<Option<T>>>, Error> {
-    let key = Some(key.to_owned());
-    let filter = MemoryFilter { shelf: shelf.to_owned(), key, pieces: Vec::new(), limit: 1 };
-    match store.memories(filter).await?.pop() {
+    match store.memories(MemoryFilter::of_key(shelf, key)).await?.pop() {
         Some(listed) => read(store, shelf, listed).await,
         None => Ok(None),
     }

@@ -99,7 +99,8 @@ impl ApprovedModel {
 }
 
 impl Entry {
-    fn into_model(self) -> Option<ApprovedModel> {
+    /// The model, if it is one.
+    pub fn into_model(self) -> Option<ApprovedModel> {
         if let Self::Model(approved) = self { Some(*approved) } else { None }
     }
 

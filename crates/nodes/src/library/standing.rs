@@ -8,6 +8,7 @@ use std::fmt;
 
 use pk_runtime::log::Log;
 use pk_runtime::prelude::*;
+use pk_runtime::store::MemoryFilter;
 use pk_runtime::{Error, Recalled, Store, ThreadId, recall_key};
 use pk_schemas::{Extraction, Finding, PkModel, Review};
 
@@ -46,6 +47,11 @@ pub(crate) async fn overruled(
         None => inherited_place(store, original_of(log), paper).await?,
     };
     let Some(place) = place else { return Ok(None) };
+    // Nearly always a thread still holds its place, and then no other needs to be read.
+    let holders = store.memories(MemoryFilter::of_key(SHELF, &place)).await?;
+    if holders.iter().any(|holder| holder.thread == log.thread()) {
+        return Ok(None);
+    }
     let last = last_word(store, &place).await?;
     let differs = |last: &LastWord| last.value.as_ref().is_none_or(|later| later.model != *model);
     Ok(last.filter(differs).map(|last| Overruled {

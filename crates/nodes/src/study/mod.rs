@@ -13,7 +13,7 @@ pub use paper::Paper;
 use pk_llm_provider::Usage;
 use pk_runtime::log::Log;
 use pk_runtime::prelude::*;
-use pk_runtime::{Change, Fatal, Op, Store};
+use pk_runtime::{Change, Fatal, Store};
 use pk_schemas::Extraction;
 pub use review::{Decision, DraftReview, Verdict, review};
 
@@ -76,12 +76,9 @@ impl Study {
 
     /// The study in a thread of any workflow whose state has its fields, such as a lesson's.
     pub fn in_thread(log: &Log) -> Result<Self> {
-        let (state, mut study) = (log.state_json()?, Self::default());
-        for field in Self::FIELDS {
-            if let Some(value) = state.get(field.name) {
-                study.apply(&Change::new(Op::Set, field.name, value)?)?;
-            }
-        }
+        let mut study = Self::default();
+        let is_own = |change: &&Change| Self::FIELDS.iter().any(|field| field.name == change.field);
+        log.changes().filter(is_own).try_for_each(|change| study.apply(change))?;
         Ok(study)
     }
 

@@ -148,6 +148,11 @@ impl Log {
         self.events().rev().filter(|event| !is_setback(event)).take_while(is_try).count()
     }
 
+    /// The changes that rebuild the latest state, in order.
+    pub fn changes(&self) -> impl Iterator<Item = &Change> {
+        changes(&self.records)
+    }
+
     /// The latest state as plain JSON, without the state's Rust type.
     pub fn state_json(&self) -> Result<Map<String, Value>, ValueError> {
         state_json(&self.records)

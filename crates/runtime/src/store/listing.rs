@@ -128,6 +128,13 @@ pub struct MemoryFilter {
     pub limit: usize,
 }
 
+impl MemoryFilter {
+    /// The one entry with this key.
+    pub fn of_key(shelf: &str, key: &str) -> Self {
+        Self { shelf: shelf.to_owned(), key: Some(key.to_owned()), pieces: Vec::new(), limit: 1 }
+    }
+}
+
 /// Where an entry of long-term memory is.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct MemoryInfo {
