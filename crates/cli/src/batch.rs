@@ -6,7 +6,6 @@ use std::path::{Path, PathBuf};
 use anyhow::{Result, ensure};
 use futures::{StreamExt, stream};
 use pk_documents::Format;
-use pk_nodes::study::Paper;
 use pk_terminal::AlreadyReported;
 use walkdir::{DirEntry, WalkDir};
 
@@ -60,8 +59,8 @@ fn expand_wildcards(path: &Path) -> Vec<PathBuf> {
     if matches.is_empty() { vec![path.to_owned()] } else { matches }
 }
 
-/// A file's bytes. What is missing is often not meant as a file, and the error then says so.
-pub fn read(path: &Path) -> Result<Vec<u8>> {
+/// Refuses a missing file that was meant as something else, such as a link, and says so.
+pub fn refuse_if_no_path(path: &Path) -> Result<()> {
     let typed = path.to_string_lossy().to_lowercase();
     if let Ok(false) | Err(_) = path.try_exists() {
         ensure!(
@@ -77,7 +76,7 @@ pub fn read(path: &Path) -> Result<Vec<u8>> {
             path.display()
         );
     }
-    Paper::read(path)
+    Ok(())
 }
 
 /// Also what browsers and Word leave beside a paper: a saved page's parts, and lock files.

@@ -4,6 +4,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
 use pk_documents::Document;
+use pk_nodes::study::Paper;
 use pk_reader::Estimate;
 use pk_terminal::{Options, output};
 use serde_json::json;
@@ -50,7 +51,8 @@ pub async fn run(arguments: Arguments, options: &Options) -> Result<()> {
 }
 
 fn read(path: &Path) -> Result<Vec<Estimate>> {
-    let document = Document::parse(path, &batch::read(path)?);
+    batch::refuse_if_no_path(path)?;
+    let document = Document::parse(path, &Paper::read(path)?);
     Ok(pk_reader::estimates(&document.with_context(|| format!("cannot read {}", path.display()))?))
 }
 

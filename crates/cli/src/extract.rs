@@ -118,7 +118,8 @@ impl Reader {
         let paper = match id {
             Some(id) => self.fetcher.fetch(store, id).await?,
             None => {
-                Paper::from_bytes(store, &path.display().to_string(), batch::read(&path)?).await?
+                batch::refuse_if_no_path(&path)?;
+                Paper::from_path(store, &path).await?
             }
         };
         let fetched = id.map(|_| paper.file.clone());
