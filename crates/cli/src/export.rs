@@ -6,12 +6,13 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
 use clap::builder::{PossibleValue, PossibleValuesParser, TypedValueParser};
-use futures::{StreamExt, TryFutureExt, TryStreamExt, stream};
+use futures::{StreamExt, TryStreamExt, stream};
 use pk_export::{Drafts, Format, Source, export};
 use pk_nodes::library;
 use pk_nodes::study::Paper;
 use pk_runtime::Digest;
 use pk_runtime::log::Log;
+use pk_runtime::store::StoreError;
 use pk_terminal::{Options, Terminal, output};
 use serde_json::{Value, json};
 
@@ -105,16 +106,22 @@ async fn in_library(terminal: &Terminal, query: &str) -> Result<Vec<Source>> {
     let models = found.filter_map(|found| Some((found.thread, found.entry.into_model()?)));
     let start = |(thread, approved)| {
         let (store, program) = (terminal.store.clone(), terminal.suggest(""));
-        let load = async move {
-            Source::new(&*store, Log::load(&*store, thread).await?, Drafts::Refused, &program).await
-        };
-        tokio::spawn(load).map_ok(|source| (approved, source))
+        tokio::spawn(async move {
+            let log = Log::load(&*store, thread).await?;
+            let source = Source::new(&*store, log, Drafts::Refused, &program).await;
+            anyhow::Ok((approved, source))
+        })
     };
     let (mut loads, mut sources) =
         (stream::iter(models).map(start).buffered(LOADS_AT_ONCE), Vec::new());
-    while let Some((approved, source)) = loads.try_next().await? {
+    while let Some(loaded) = loads.try_next().await? {
+        let (approved, source) = loaded?;
         match source {
             Ok(source) => sources.push(source),
+            // A store that fails must not leave a table that looks whole.
+            Err(error) if error.is::<StoreError>() || error.is::<pk_runtime::Error>() => {
+                return Err(error);
+            }
             // A workflow of the user's own may approve models that it does not keep as a study.
             Err(error) => output::note(format!("{} is left out: {error}", approved.paper.file)),
         }
